@@ -1,0 +1,35 @@
+"""Fuzzy models that people can read and that predict well."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from clearfis.errors import ClearfisError as ClearfisError
+    from clearfis.estimators.anfis import ANFISRegressor as ANFISRegressor
+    from clearfis.estimators.anfis import MOANFISRegressor as MOANFISRegressor
+    from clearfis.estimators.anfis import XANFISRegressor as XANFISRegressor
+    from clearfis.loading import load as load
+    from clearfis.system import FuzzySystem as FuzzySystem
+
+# Imported on first use, so that the command starts without NumPy, Numba or scikit-learn.
+_HOMES = {
+    "ANFISRegressor": "estimators.anfis",
+    "ClearfisError": "errors",
+    "FuzzySystem": "system",
+    "MOANFISRegressor": "estimators.anfis",
+    "XANFISRegressor": "estimators.anfis",
+    "load": "loading",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("clearfis")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'clearfis' has no attribute {name!r}")
+    return getattr(import_module(f"clearfis.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

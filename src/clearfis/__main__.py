@@ -1,0 +1,3 @@
+from clearfis.cli import main
+
+main()

@@ -1,0 +1,65 @@
+"""Progress and notes, on standard error."""
+
+import sys
+import textwrap
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from clearfis import progress
+
+
+def note(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def paragraphs(lines: Sequence[tuple[str, str]]) -> str:
+    """Headings in a narrow column, each with its text wrapped beside it."""
+    indent = max(len(heading) for heading, _ in lines) + 4
+    return "\n".join(
+        textwrap.fill(text, 100, initial_indent=f"  {heading}".ljust(indent), subsequent_indent=" " * indent)
+        for heading, text in lines
+    )
+
+
+def grid(rows: Sequence[Sequence[str]]) -> str:
+    """A table with its first column flush left and the others flush right."""
+    widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  " + "   ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+        for row in rows
+    )
+
+
+@contextmanager
+def working(title: str) -> Iterator[None]:
+    """Show a progress bar on a terminal, and one line elsewhere. Say so if kernels have to be compiled."""
+    from numba.core import event
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    class CompileNotice(event.Listener):  # type: ignore[misc]
+        given = False
+
+        def on_start(self, event: Any) -> None:
+            if not self.given:
+                note("Compiling for this machine. This happens once and takes some seconds.")
+            self.given = True
+
+        def on_end(self, event: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", CompileNotice()):
+        if not sys.stderr.isatty():
+            note(f"{title}...")
+            yield
+            return
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(title, total=None)
+
+            def advance(stage: str, done: int, total: int) -> None:
+                bar.update(task, description=f"{title}: {stage.lower()}", completed=done, total=total + 1)
+
+            with progress.listening(advance):
+                yield

@@ -1,0 +1,90 @@
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from clearfis.cli import console
+from clearfis.errors import ClearfisError
+
+if TYPE_CHECKING:
+    from clearfis.estimators.scoring import HeldOut
+
+
+class Method(StrEnum):
+    XANFIS = "xanfis"
+    ANFIS = "anfis"
+    MO_ANFIS = "mo-anfis"
+
+
+class Example(StrEnum):
+    DIABETES = "diabetes"
+
+
+def command(
+    data: Annotated[Path | None, typer.Argument(help="A table to learn from.")] = None,
+    target: Annotated[
+        str | None, typer.Option(help="The column to predict: a name, or a position from 1.")
+    ] = None,
+    example: Annotated[Example | None, typer.Option(help="Use a built-in table instead.")] = None,
+    method: Annotated[Method, typer.Option(help="The learner.")] = Method.XANFIS,
+    rules: Annotated[int | None, typer.Option(min=1, help="The most rules to use.")] = None,
+    drop: Annotated[list[str] | None, typer.Option(help="A column to leave out. May be repeated.")] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same model.")] = 0,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Save the model to this file.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")] = False,
+) -> None:
+    """Learn rules from a table, and say how well they predict."""
+    import msgspec
+
+    import clearfis
+    from clearfis.estimators.scoring import hold_out
+    from clearfis.system.commentary import readability
+    from clearfis.tables import examples
+    from clearfis.tables.reader import find_column, read_table
+
+    if example is not None and data is None:
+        table, target = examples.diabetes(), target or "progression"
+    elif data is not None and target is not None and example is None:
+        table = read_table(data)
+    else:
+        raise ClearfisError("Give a table and its --target column, or --example diabetes.")
+    target = find_column(list(table.columns), target)
+    table = table.dropna(subset=target)
+    X = table.drop(columns=[target, *(find_column(list(table.columns), name) for name in drop or ())])
+    name = {"xanfis": "XANFIS", "anfis": "ANFIS", "mo-anfis": "MOANFIS"}[method]
+    estimator = getattr(clearfis, f"{name}Regressor")(n_rules=rules or 5, random_state=seed)
+    with console.working("Learning"):
+        system = estimator.fit(X, table[target]).system_
+        held_out = hold_out(estimator, X, table[target], seed)
+    measures = system.interpretability(X)
+    if output is not None:
+        system.save(output)
+    if as_json:
+        result: dict[str, Any] = {
+            "rows": len(X),
+            "inputs": list(X.columns),
+            "rules": len(system.rules),
+            "test": held_out.scores,
+            "interpretability": measures,
+        }
+        print(msgspec.json.format(msgspec.json.encode(result).decode()))
+        return
+    print(system, _accuracy(held_out, len(X)), sep="\n\n")
+    print("\nHow readable it is", console.paragraphs(readability(measures)), sep="\n")
+
+
+def _accuracy(held_out: HeldOut, n_rows: int) -> str:
+    table = [["", "R2", "RMSE", "MAE"]] + [
+        [name, f"{scores['r2']:.3f}", f"{scores['rmse']:.4g}", f"{scores['mae']:.4g}"]
+        for name, scores in (("fuzzy rules", held_out.scores), ("linear model", held_out.linear_scores))
+    ]
+    return (
+        f"How well it predicts\n{console.grid(table)}\n"
+        f"  Scored on {len(held_out.actual):,} held-out rows after learning from the other {held_out.train_rows:,}.\n"
+        f"  The rules above were then fitted on all {n_rows:,} rows."
+    )

@@ -1,0 +1,23 @@
+"""The one exception that means "the input is at fault", and help with wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ClearfisError(ValueError):
+    """Data, a parameter or a file cannot be used. The message names the cause."""
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """Quote the first few names and count the rest."""
+    quoted = [repr(name) for name in names]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def suggestion(name: object, known: Iterable[str]) -> str:
+    """A sentence offering the known name nearest to a mistyped one, or else the choices."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    if nearest := get_close_matches(str(name).casefold(), by_folded, n=1):
+        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    return f"The choices are {listing(by_folded.values())}." if by_folded else "There are none."

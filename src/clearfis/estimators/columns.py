@@ -1,0 +1,183 @@
+"""What each column of a training table is: a number, a category, or of no use."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clearfis.errors import ClearfisError, listing, suggestion
+from clearfis.system import CategoricalInput, NumericInput
+from clearfis.system.frames import has_names, level_name, numbers
+from clearfis.system.variables import Input
+
+MAX_INPUTS = 5000
+MAX_LEVELS = 1000
+MISSING_LEVEL = "missing"
+CONSTANT, EMPTY, DATE, IDENTIFIER = (
+    "it never varies",
+    "it is empty",
+    "it holds dates",
+    "it looks like an identifier",
+)
+
+_LEAST_ROWS_FOR_IDENTIFIER = 20
+_IDENTIFIER_WORDS = {"id", "idx", "index", "key", "no", "nr", "record", "row", "serial", "uid", "unnamed"}
+_QUANTITY_WORDS = {
+    "age",
+    "cycle",
+    "date",
+    "day",
+    "hour",
+    "minute",
+    "month",
+    "n",
+    "second",
+    "step",
+    "t",
+    "time",
+}
+_QUANTITY_WORDS |= {"week", "x", "year"}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """One input, without terms, for each column, and why some of them will not be used."""
+
+    inputs: tuple[Input, ...]
+    left_out: dict[str, str]
+
+
+def column_names(frame: pd.DataFrame) -> list[str]:
+    if frame.shape[1] > MAX_INPUTS:
+        raise ClearfisError(f"The table has {frame.shape[1]:,} columns; the limit is {MAX_INPUTS:,}.")
+    if not has_names(frame):
+        return [f"x{index}" for index in range(frame.shape[1])]
+    names = pd.Index([str(name) for name in frame.columns])
+    if names.has_duplicates:
+        raise ClearfisError(f"More than one column is named {listing(names[names.duplicated()].unique())}.")
+    return list(names)
+
+
+def named(key: Any, names: list[str], parameter: str) -> str:
+    """The column that a parameter means by a name or by a position from 0."""
+    if isinstance(key, int | np.integer) and 0 <= key < len(names):
+        return names[key]
+    if key not in names:
+        raise ClearfisError(f"{parameter} names {key!r}, which is not a column. {suggestion(key, names)}")
+    return str(key)
+
+
+def declared_categories(choice: Any, names: list[str]) -> set[str]:
+    """The columns that `categorical_features` adds to those that are categories by their type."""
+    if choice is None or (isinstance(choice, str) and choice == "from_dtype"):
+        return set()
+    if isinstance(choice, str) or not np.iterable(choice):
+        raise ClearfisError(
+            "categorical_features must be 'from_dtype', or a list of names, positions or flags."
+        )
+    keys = list(choice)
+    if keys and all(isinstance(key, bool | np.bool_) for key in keys):
+        if len(keys) != len(names):
+            raise ClearfisError(f"categorical_features has {len(keys)} flags for {len(names)} columns.")
+        return {name for name, flag in zip(names, keys, strict=True) if flag}
+    return {named(key, names, "categorical_features") for key in keys}
+
+
+def describe_columns(
+    frame: pd.DataFrame, categories: Collection[str] = (), wanted: Collection[str] = ()
+) -> Columns:
+    """`categories` are categories whatever their type. Neither they nor `wanted` count as identifiers."""
+    inputs, left_out = [], {}
+    for position, name in enumerate(column_names(frame)):
+        may_identify = name not in categories and name not in wanted
+        may_count_rows = may_identify and has_names(frame) and frame.shape[1] > 1
+        variable, reason = _describe(
+            frame.iloc[:, position], name, name in categories, may_identify, may_count_rows
+        )
+        inputs.append(variable)
+        if reason:
+            left_out[name] = reason
+    return Columns(tuple(inputs), left_out)
+
+
+def _describe(
+    column: pd.Series, name: str, declared: bool, may_identify: bool, may_count_rows: bool
+) -> tuple[Input, str | None]:
+    if column.isna().all():
+        return CategoricalInput(name, ()), EMPTY
+    kind = "category" if declared else pd.api.types.infer_dtype(column, skipna=True)
+    if kind in ("datetime64", "datetime", "date", "period", "time"):
+        return CategoricalInput(name, ()), DATE
+    if kind in ("category", "categorical", "boolean") or (
+        column.dtype.kind in "OSU" and is_text(column, name)
+    ):
+        return _categorical(column, name, may_identify)
+    values = numbers(column, name)
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    if max(-low, high) > 1e150:
+        raise ClearfisError(
+            f"Column {name!r} holds {max(low, high, key=abs):g}, which is too large to compute with."
+        )
+    variable = NumericInput(name, (low, high))
+    if low == high:
+        return variable, CONSTANT
+    is_identifier = may_count_rows and kind == "integer" and _counts_rows(column, name, low, high)
+    return variable, IDENTIFIER if is_identifier else None
+
+
+def is_text(column: pd.Series, name: str) -> bool:
+    """Whether a column of objects holds words. One of numbers with a few words among them is an error."""
+    cells = column.dropna().astype(object)
+    counts = cells.map(level_name).value_counts(sort=False)
+    is_number = np.isfinite(pd.to_numeric(counts.index.to_numpy(dtype=object), errors="coerce").astype(float))
+    share = counts[is_number].sum() / len(cells)
+    if share < 1 and (share >= 0.8 or (share >= 0.5 and is_number.sum() >= 10)):
+        try:
+            numbers(column, name)
+        except ClearfisError as error:
+            raise ClearfisError(
+                f"{error} Mend the cell, or name the column in categorical_features."
+            ) from None
+    return bool(share < 1)
+
+
+def _categorical(column: pd.Series, name: str, may_identify: bool) -> tuple[Input, str | None]:
+    distinct = column.dropna().unique()
+    if may_identify and len(distinct) >= _LEAST_ROWS_FOR_IDENTIFIER and len(distinct) > column.count() / 2:
+        return CategoricalInput(name, ()), IDENTIFIER
+    if len(distinct) > MAX_LEVELS:
+        if may_identify and _words(name) & _IDENTIFIER_WORDS:
+            return CategoricalInput(name, ()), IDENTIFIER
+        raise ClearfisError(
+            f"Column {name!r} has {len(distinct):,} different values; a category's limit is {MAX_LEVELS:,}. "
+            "Drop the column or group its values."
+        )
+    levels = sorted({level_name(value) for value in distinct}, key=_natural_order)
+    fill = MISSING_LEVEL if column.isna().any() else None
+    if fill is not None and fill not in levels:
+        levels.append(fill)
+    return CategoricalInput(name, tuple(levels), fill=fill), CONSTANT if len(levels) < 2 else None
+
+
+def _natural_order(level: str) -> list[tuple[int, str]]:
+    return [(len(part) if part.isdecimal() else 0, part) for part in re.split(r"(\d+)", level)]
+
+
+def _words(name: str) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}
+
+
+def _counts_rows(column: pd.Series, name: str, low: float, high: float) -> bool:
+    """Whole numbers that never repeat, under a name such as "id" or running from about 1 to about the end."""
+    words, n_rows = _words(name), len(column)
+    dense = (
+        0 <= low <= 10
+        and high < 2 * n_rows
+        and not {word.removesuffix("s") for word in words} & _QUANTITY_WORDS
+    )
+    return (
+        n_rows >= _LEAST_ROWS_FOR_IDENTIFIER and bool(dense or words & _IDENTIFIER_WORDS) and column.is_unique
+    )

@@ -1,0 +1,158 @@
+"""From training rows to a system: choose starts, train, and fold the scaling back out."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from clearfis.arrays import Floats
+from clearfis.errors import ClearfisError
+from clearfis.kernels import anfis
+from clearfis.learn.alternating import conversion
+from clearfis.learn.alternating.network import Network, Part
+from clearfis.learn.alternating.settings import FAMILIES, Settings
+from clearfis.learn.alternating.solvers import Schedule
+from clearfis.learn.alternating.space import VALIDATION_FOLDS, Space, blocks
+from clearfis.learn.alternating.trainer import Run, Trainer
+from clearfis.learn.fcm import fuzzy_c_means
+from clearfis.learn.rows import LocalRows, Rows, Shard, Training
+from clearfis.learn.screening import strongest_inputs
+from clearfis.learn.support import with_support
+from clearfis.system import FuzzySystem
+
+MAX_UNKNOWNS = 5000
+
+_STARTS = 4
+_UNKNOWNS_FOR_ONE_START = 100
+_SEARCH_ROWS = 8 * anfis.BLOCK
+_LEAST_ROWS_TO_VALIDATE = 40
+_RAMP = 0.7
+_FINE_RATE = 0.1
+_WIDE_TABLE, _SHORT_LIST = 16, 8
+
+
+@dataclass(frozen=True)
+class _Problem:
+    data: Training
+    space: Space
+    settings: Settings
+    network: Network
+
+    def __post_init__(self) -> None:
+        if min(self.network.prior.size, self.data.n_rows) > MAX_UNKNOWNS:
+            raise ClearfisError(
+                f"{self.settings.n_rules} rules with {self.network.prior.shape[1]} coefficient(s) each pass "
+                f"the limit of {MAX_UNKNOWNS:,} unknowns. Use fewer rules or inputs, or order=0."
+            )
+
+    @property
+    def sample(self) -> Shard:
+        return self.data.sample.take(slice(_SEARCH_ROWS))
+
+    @property
+    def variance(self) -> float:
+        return float(np.cov(self.space.scaled_target(self.sample.y), aweights=self.sample.weight, ddof=0))
+
+    def part(self, rows: Rows, name: str) -> Part:
+        return Part(rows.map(blocks, self.space, name))
+
+    def trainer(self, rows: Rows) -> Trainer:
+        if self.data.n_rows < _LEAST_ROWS_TO_VALIDATE:
+            fitting, validation = self.part(rows, "all"), None
+        else:
+            fitting, validation = self.part(rows, "fitting"), self.part(rows, "validation")
+        return Trainer(self.settings, self.network, len(self.space.numeric), fitting, validation)
+
+
+def learn(data: Training, settings: Settings) -> tuple[FuzzySystem, dict[str, Floats]]:
+    """The system, and the history of the run that gave it."""
+    space = Space.of(data, data.usable)
+    rng = np.random.default_rng(data.seed)
+    if settings.init is not None:
+        settings, network, start = conversion.from_system(settings.init, settings, space)
+        problem = _Problem(data, space, settings, network)
+        runs = [_refine(problem, start, settings.max_epochs, problem.variance, "Tuning")]
+    elif settings.solver == "paper":
+        problem = _fresh(data, space, settings)
+        runs = [_refine(problem, _clustered(problem, rng), settings.max_epochs, problem.variance, "Training")]
+    else:
+        problems = [_fresh(data, option, settings) for option in _spaces(data, space)]
+        searched = [(problem, _search(problem, rng)) for problem in problems]
+        problem, found = min(searched, key=lambda pair: pair[1].result.validation_error)
+        runs = [found]
+        if len(data.sample.y) > _SEARCH_ROWS:
+            noise = found.result.validation_error
+            runs.append(_refine(problem, found.result.sets, settings.max_epochs // 4, noise, "Refining"))
+
+    best = runs[-1].result
+    sets = conversion.rounded_sets(best.sets, problem.space, problem.settings)
+    conclusions, error = problem.network.solve(problem.part(data.rows, "all"), sets, best.ridge)
+    system = conversion.to_system(data, problem.space, problem.settings, sets, conclusions, np.sqrt(error))
+    return with_support(system, data.rows, data.n_rows), _history(runs, problem.space)
+
+
+def _fresh(data: Training, space: Space, settings: Settings) -> _Problem:
+    if not space.inputs:
+        settings = replace(settings, n_rules=1)
+    prior = np.zeros((settings.n_rules, 1 + settings.order * len(space.numeric)))
+    if settings.solver != "paper":
+        prior[:, 0] = np.average(space.scaled_target(data.sample.y), weights=data.sample.weight)
+    return _Problem(data, space, settings, Network(FAMILIES[settings.membership], prior))
+
+
+def _spaces(data: Training, whole: Space) -> list[Space]:
+    """All the inputs and, for a wide table, a short list too: each useless input in a rule adds noise."""
+    if len(whole.inputs) <= _WIDE_TABLE or data.n_rows < _LEAST_ROWS_TO_VALIDATE:
+        return [whole]
+    sample = data.sample.take(slice(_SEARCH_ROWS))
+    fitting = np.maximum(sample.weight - sample.fold_weight(0, VALIDATION_FOLDS), 0.0)
+    axes = strongest_inputs(whole.matrix(sample.x), whole.scaled_target(sample.y), fitting, _SHORT_LIST)
+    return [Space.of(data, [whole.columns[axis] for axis in axes]), whole]
+
+
+def _search(problem: _Problem, rng: np.random.Generator) -> Run:
+    """Let the rules find their order on a sample, from several starts."""
+    settings = problem.settings
+    trainer = problem.trainer(LocalRows([problem.sample]))
+    schedule = Schedule(
+        settings.max_epochs, max(1, round(_RAMP * settings.max_epochs)), settings.learning_rate
+    )
+    starts = 1 if problem.network.prior.size > _UNKNOWNS_FOR_ONE_START else _STARTS
+    runs = (
+        trainer.run(_clustered(problem, rng), schedule, problem.variance, f"Start {start + 1} of {starts}")
+        for start in range(starts)
+    )
+    return min(runs, key=_loss)
+
+
+def _refine(problem: _Problem, start: Floats, epochs: int, noise: float, stage: str) -> Run:
+    """Train on all rows, with the X-pass at full strength from the first epoch."""
+    rate = problem.settings.learning_rate * (1.0 if problem.settings.solver == "paper" else _FINE_RATE)
+    return problem.trainer(problem.data.rows).run(start, Schedule(epochs, 0, rate), noise, stage)
+
+
+def _loss(run: Run) -> float:
+    # The validation rows alone are too few to tell close runs apart.
+    return 0.75 * run.result.train_error + 0.25 * run.result.validation_error + run.result.penalty
+
+
+def _clustered(problem: _Problem, rng: np.random.Generator) -> Floats:
+    settings, sample = problem.settings, problem.sample
+    centers, widths = fuzzy_c_means(problem.space.matrix(sample.x), sample.weight, settings.n_rules, rng)
+    widths = np.maximum(widths, 0.01 if settings.solver == "paper" else 0.1)
+    if settings.initial_width is not None:
+        widths[:] = settings.initial_width
+    if settings.solver != "paper":
+        # With many inputs the clusters all but coincide, and equal rules would get equal gradients forever.
+        centers += rng.normal(scale=0.02, size=centers.shape)
+    return np.ascontiguousarray([centers, widths, np.full_like(centers, 2.0)])
+
+
+def _history(runs: list[Run], space: Space) -> dict[str, Floats]:
+    epochs = [epoch for run in runs for epoch in run.epochs]
+    return {
+        "train_rmse": space.target_span * np.sqrt([epoch.train_error for epoch in epochs]),
+        "validation_rmse": space.target_span * np.sqrt([epoch.validation_error for epoch in epochs]),
+        "distinguishability": np.array([epoch.distinguishability for epoch in epochs]),
+        "widths": np.array([epoch.sets[1, :, : len(space.numeric)] for epoch in epochs]),
+        "chosen": np.arange(len(epochs)) == len(epochs) - len(runs[-1].epochs) + runs[-1].best,
+    }

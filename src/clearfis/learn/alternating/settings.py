@@ -1,0 +1,30 @@
+"""What distinguishes one run of the trainer from another."""
+
+from dataclasses import dataclass
+
+from clearfis.kernels.anfis import BELL, CAUCHY, GAUSSIAN
+from clearfis.system import FuzzySystem
+
+FAMILIES = {"cauchy": CAUCHY, "gaussian": GAUSSIAN, "bell": BELL}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """With a `target` this is MO-ANFIS if `penalty` is given, and X-ANFIS if not."""
+
+    n_rules: int
+    order: int
+    membership: str
+    solver: str
+    keep_in_range: bool
+    max_epochs: int
+    patience: int
+    learning_rate: float
+    target: float | None = None
+    penalty: float | None = None
+    initial_width: float | None = None
+    init: FuzzySystem | None = None
+
+    @property
+    def x_pass_target(self) -> float | None:
+        return self.target if self.penalty is None else None

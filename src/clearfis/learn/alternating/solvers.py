@@ -1,0 +1,119 @@
+"""The two ways to move the sets once the gradient is known. Both change `sets` in place."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from clearfis.arrays import Floats
+from clearfis.kernels import spacing
+from clearfis.learn.alternating.settings import Settings
+
+PAPER_RIDGE = 1e-4
+
+# The widest set, as a multiple of the target D, for which neighbours cross at or below 0.69.
+_WIDEST = {"cauchy": 0.745, "gaussian": 0.58, "bell": 0.55}
+_BELL_SLOPES = (1.0, 4.0)
+_NARROWEST = 0.01
+_INPUTS_AT_FULL_STEP = 16
+_INFLUENCE_COST = 200.0
+_CONSTANT_RIDGE = 5e-4
+_SLOPE_PRECISION = 30.0
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Full steps while the X-pass builds up over the first `ramp` epochs, then ever smaller ones."""
+
+    epochs: int
+    ramp: int
+    rate: float
+
+
+class Solver(Protocol):
+    def ridge(self, noise: float, n_rows: float) -> float:
+        """The ridge for the mean squared error, given the latest error on unseen rows."""
+
+    def meets_target(self, epoch: int, mean_distance: float) -> bool:
+        """Whether the sets are far enough apart for this epoch to be returned."""
+
+    def step(self, sets: Floats, gradient: Floats, epoch: int, error_per_row: float) -> None: ...
+
+
+@dataclass
+class Paper:
+    """Algorithm 1: clipped gradient descent, then one gradient step of the centres on Eq. 19."""
+
+    settings: Settings
+    schedule: Schedule
+    n_numeric: int
+
+    def ridge(self, noise: float, n_rows: float) -> float:
+        return PAPER_RIDGE / n_rows
+
+    def meets_target(self, epoch: int, mean_distance: float) -> bool:
+        target = self.settings.x_pass_target
+        return target is None or not abs(mean_distance - target) > 0.02 * target
+
+    def step(self, sets: Floats, gradient: Floats, epoch: int, error_per_row: float) -> None:
+        sets -= self.schedule.rate * np.clip(gradient, -1, 1)
+        np.clip(sets[1], 1e-3, 1, out=sets[1])
+        np.maximum(sets[2], 0.1, out=sets[2])
+        if (target := self.settings.x_pass_target) is not None:
+            half_loss_gradient = spacing.distance_loss(sets, self.n_numeric, target)[2][0] / 2
+            sets[0] -= self.schedule.rate * np.clip(half_loss_gradient, -1, 1)
+        if self.settings.keep_in_range:
+            np.clip(sets[0], 0, 1, out=sets[0])
+
+
+class Adam:
+    """Adam on the centres and on the logarithms of widths and slopes, then a ramped X-pass.
+
+    An input's terms share one step size. The X-pass undoes whatever part of a step would spoil their
+    spacing, and only an evenly scaled step still points downhill after that.
+    """
+
+    def __init__(self, settings: Settings, schedule: Schedule, n_numeric: int, sets: Floats) -> None:
+        self._settings, self._schedule, self._n_numeric = settings, schedule, n_numeric
+        self._mean, self._square = np.zeros_like(sets), np.zeros((3, 1, sets.shape[2]))
+        # Every input's sets move at once, so with many inputs each must move less.
+        crowding = min(1.0, _INPUTS_AT_FULL_STEP / max(sets.shape[2], 1)) ** 0.5
+        self._units = crowding * np.array([1.5, 1.0, 1.0])[:, None, None]
+        self._low, self._high = np.full_like(sets, -np.inf), np.full_like(sets, np.inf)
+        if settings.keep_in_range:
+            self._low[0], self._high[0] = 0.0, 1.0
+        narrowest = min(_NARROWEST, (settings.target or 1.0) / 10)
+        self._low[1], self._high[1] = np.minimum(narrowest, sets[1]), np.maximum(1.0, sets[1])
+        self._low[2], self._high[2] = (
+            np.minimum(_BELL_SLOPES[0], sets[2]),
+            np.maximum(_BELL_SLOPES[1], sets[2]),
+        )
+
+    def ridge(self, noise: float, n_rows: float) -> float:
+        if self._settings.order == 0:
+            return _CONSTANT_RIDGE / self._settings.n_rules
+        return _SLOPE_PRECISION * noise / n_rows + 1e-10
+
+    def meets_target(self, epoch: int, mean_distance: float) -> bool:
+        return self._settings.x_pass_target is None or epoch >= self._schedule.ramp
+
+    def step(self, sets: Floats, gradient: Floats, epoch: int, error_per_row: float) -> None:
+        settings, schedule, steps = self._settings, self._schedule, epoch + 1
+        if settings.init is None:
+            # A prior against inputs that do not earn their say. It fades as rows grow or noise falls.
+            gradient += _INFLUENCE_COST * error_per_row * spacing.influence(sets)[1]
+        gradient[1:] *= sets[1:]
+        self._mean += 0.1 * (gradient - self._mean)
+        self._square += 0.05 * (
+            (gradient * gradient).sum(axis=1, keepdims=True) / sets.shape[1] - self._square
+        )
+        cooling = min(1.0, 0.05 + (schedule.epochs - epoch) / max(schedule.epochs - schedule.ramp, 1))
+        rate = schedule.rate * cooling * (1 - 0.95**steps) ** 0.5 / (1 - 0.9**steps)
+        move = self._mean * (rate * self._units / (np.sqrt(self._square) + 1e-12))
+        sets[0] -= move[0]
+        sets[1:] *= np.exp(-move[1:])
+        np.minimum(np.maximum(sets, self._low), self._high, out=sets)
+        if (target := settings.x_pass_target) is not None:
+            strength = min(1.0, steps / max(schedule.ramp, 1)) ** 4
+            widest = _WIDEST[settings.membership] * target
+            spacing.spread(sets, self._n_numeric, target, widest, strength, settings.keep_in_range)

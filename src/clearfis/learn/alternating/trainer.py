@@ -1,0 +1,83 @@
+"""The epoch loop, shared by all three methods and both solvers."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from clearfis import progress
+from clearfis.arrays import Floats
+from clearfis.kernels import spacing
+from clearfis.learn.alternating.network import Network, Part
+from clearfis.learn.alternating.settings import Settings
+from clearfis.learn.alternating.solvers import Adam, Paper, Schedule, Solver
+
+
+class Epoch(NamedTuple):
+    """The state before an epoch's step. Errors are mean squares on the target scaled to [0, 1]."""
+
+    sets: Floats
+    train_error: float
+    validation_error: float
+    distinguishability: float
+    penalty: float
+    ridge: float
+
+
+@dataclass(frozen=True)
+class Run:
+    epochs: list[Epoch]
+    best: int
+
+    @property
+    def result(self) -> Epoch:
+        return self.epochs[self.best]
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """Without `validation` rows, the fitting rows judge the epochs too."""
+
+    settings: Settings
+    network: Network
+    n_numeric: int
+    fitting: Part
+    validation: Part | None
+
+    def solver(self, schedule: Schedule, sets: Floats) -> Solver:
+        if self.settings.solver == "paper":
+            return Paper(self.settings, schedule, self.n_numeric)
+        return Adam(self.settings, schedule, self.n_numeric, sets)
+
+    def measure(self, sets: Floats, ridge: float) -> tuple[Epoch, Floats]:
+        """The forward and backward passes: how good the sets are, and the gradient of the loss."""
+        conclusions, error = self.network.solve(self.fitting, sets, ridge)
+        unseen = error if self.validation is None else self.network.error(self.validation, sets, conclusions)
+        gradient = self.network.gradient(self.fitting, sets, conclusions)
+        distance, penalty = np.nan, 0.0
+        if self.network.term_of is None:
+            distance, loss, by_sets = spacing.distance_loss(sets, self.n_numeric, self.settings.target or 0.0)
+            if weight := self.settings.penalty:
+                penalty = weight * loss
+                gradient += weight * by_sets
+        return Epoch(sets.copy(), error, unseen, distance, penalty, ridge), gradient
+
+    def run(self, start: Floats, schedule: Schedule, noise: float, stage: str) -> Run:
+        """Train, and mark the best epoch that meets the target, or the last if none does."""
+        sets = start.copy()
+        solver = self.solver(schedule, sets)
+        epochs: list[Epoch] = []
+        best, best_score = None, np.inf
+        for count in range(schedule.epochs + 1):
+            progress.report(stage, count, schedule.epochs)
+            epoch, gradient = self.measure(sets, solver.ridge(noise, self.fitting.weight))
+            epochs.append(epoch)
+            noise = max(epoch.train_error, epoch.validation_error)
+            # The paper stops on validation error alone, even where a penalty is part of the loss.
+            score = epoch.validation_error + (0.0 if self.settings.solver == "paper" else epoch.penalty)
+            if score < best_score and solver.meets_target(count, epoch.distinguishability):
+                best, best_score = count, score
+            if best is not None and count - max(best, schedule.ramp) >= self.settings.patience:
+                break
+            solver.step(sets, gradient, count, epoch.train_error / self.fitting.weight)
+        return Run(epochs, len(epochs) - 1 if best is None else best)

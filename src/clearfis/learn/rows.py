@@ -1,0 +1,159 @@
+"""Training rows, which learners reach only through sums over shards and through one seeded sample.
+
+The shards depend on the data alone and are added up in order, so threads do not change a result.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, reduce
+from itertools import pairwise
+from operator import add
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from clearfis.arrays import Floats, Integers
+from clearfis.system.variables import Input
+
+SAMPLE_ROWS = 20_000
+_LEAST_SHARD_ROWS = 4096
+_MOST_SHARDS = 64
+
+
+class Shard(NamedTuple):
+    """Distinct rows in random order. `count` says how many observations each stands for."""
+
+    x: Floats
+    y: Floats
+    weight: Floats
+    count: Integers  # type: ignore[assignment]
+
+    def take(self, rows: slice | Integers) -> "Shard":
+        return Shard(self.x[rows], self.y[rows], self.weight[rows], self.count[rows])
+
+    def fold_weight(self, fold: int, n_folds: int) -> Floats:
+        """Each row's weight inside one fold, when the observations are dealt out like cards."""
+        last = np.cumsum(self.count) + (n_folds - 1 - fold)
+        dealt = last // n_folds - (last - self.count) // n_folds
+        return self.weight * (dealt / self.count)
+
+
+class Rows(Protocol):
+    """Shards of any kind, wherever they are kept."""
+
+    def map(self, function: Callable[..., Any], *args: Any) -> "Rows":
+        """`function(shard, *args)` of every shard."""
+
+    def sum(self, function: Callable[..., Any], *args: Any) -> Any:
+        """The sum of `function(shard, *args)` over the shards, in order."""
+
+
+class Threads:
+    """Applies a function to a list, giving each thread one stretch of it."""
+
+    def __init__(self, pool: ThreadPoolExecutor | None = None, size: int = 1) -> None:
+        self._pool, self._size = pool, size
+
+    def apply(self, function: Callable[..., Any], items: Sequence[Any], *args: Any) -> list[Any]:
+        def run(stretch: Sequence[Any]) -> list[Any]:
+            return [function(item, *args) for item in stretch]
+
+        if self._pool is None or len(items) < 2:
+            return run(items)
+        own, *others = (items[part] for part in _even_slices(len(items), min(self._size, len(items))))
+        pending = [self._pool.submit(run, stretch) for stretch in others]
+        return reduce(add, (future.result() for future in pending), run(own))
+
+
+@cache
+def _native_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@contextmanager
+def threads(size: int) -> Iterator[Threads]:
+    """Our own threads, with BLAS held to one so that it neither competes nor reorders sums."""
+    with _native_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(max(size - 1, 1)) as pool:
+        yield Threads(pool if size > 1 else None, size)
+
+
+class LocalRows:
+    """Shards in this process."""
+
+    def __init__(self, shards: Sequence[Any], workers: Threads | None = None) -> None:
+        self._shards, self._workers = shards, workers or Threads()
+
+    def map(self, function: Callable[..., Any], *args: Any) -> "LocalRows":
+        return LocalRows(self._workers.apply(function, self._shards, *args), self._workers)
+
+    def sum(self, function: Callable[..., Any], *args: Any) -> Any:
+        return reduce(add, self._workers.apply(function, self._shards, *args))
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a learner is given. `inputs` have no terms yet, and the weights add up to `n_rows`."""
+
+    inputs: tuple[Input, ...]
+    usable: tuple[int, ...]
+    target: str
+    target_range: tuple[float, float]
+    rows: Rows
+    sample: Shard
+    n_rows: int
+    workers: Threads
+    seed: int
+
+    @property
+    def sample_is_all(self) -> bool:
+        return int(self.sample.count.sum()) == self.n_rows
+
+
+def _even_slices(length: int, parts: int) -> list[slice]:
+    return [slice(a, b) for a, b in pairwise(length * part // parts for part in range(parts + 1))]
+
+
+def split(shard: Shard) -> list[Shard]:
+    """A power of two of equal shards, which divides evenly among the usual numbers of threads."""
+    parts = min(_MOST_SHARDS, 1 << max(0, (len(shard.y) // _LEAST_SHARD_ROWS).bit_length() - 1))
+    return [shard.take(part) for part in _even_slices(len(shard.y), parts)]
+
+
+def distinct_rows(x: Floats, y: Floats, weight: Floats, count: Integers, seed: int) -> Shard:
+    """Merge equal rows and shuffle.
+
+    The result does not depend on the order of the rows or on their units, and a row repeated k times
+    gives exactly what a weight of k does.
+    """
+    rng = np.random.default_rng(seed)
+    key = np.zeros(len(y))
+    for column, mix in zip((*x.T, y), rng.uniform(1, 2, x.shape[1] + 1), strict=True):
+        low, high = np.fmin.reduce(column), np.fmax.reduce(column)
+        if low < high:
+            key += mix * np.nan_to_num((column - low) / (high - low), nan=-1.0)
+        else:
+            key -= mix * np.isnan(column)
+    order = np.argsort(key)
+    tied = np.flatnonzero(np.diff(key[order]) == 0)
+    a, b = order[tied], order[tied + 1]
+    equal = y[a] == y[b]
+    for column in x.T:
+        equal &= (column[a] == column[b]) | (np.isnan(column[a]) & np.isnan(column[b]))
+    starts = np.delete(np.arange(len(y)), tied[equal] + 1)
+    shuffle = rng.permutation(len(starts))
+    first = order[starts[shuffle]]
+    # Column by column, so that each stays contiguous.
+    kept = np.empty((len(first), x.shape[1]), order="F")
+    for source, target in zip(x.T, kept.T, strict=True):
+        np.take(source, first, out=target, mode="clip")
+    weights, counts = (np.add.reduceat(values[order], starts)[shuffle] for values in (weight, count))
+    return Shard(kept, y[first], weights, counts)
+
+
+def weighted_quantiles(values: Floats, weight: Floats, shares: Floats | Sequence[float]) -> Floats:
+    """Quantiles that are values of the data. NaN is left out."""
+    known = ~np.isnan(values)
+    return np.quantile(values[known], shares, weights=weight[known], method="inverted_cdf")

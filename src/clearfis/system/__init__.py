@@ -1,0 +1,31 @@
+"""The FuzzySystem value and its parts."""
+
+from clearfis.system.fuzzy_system import FuzzySystem
+from clearfis.system.measures import Interpretability
+from clearfis.system.rules import Condition, Constant, Inference, Is, Linear, Rule
+from clearfis.system.shapes import Bell, Cauchy, Gaussian, Levels, Shoulder, Trapezoid, Triangle
+from clearfis.system.variables import CategoricalInput, Classes, Group, NumericInput, Output, Term
+
+__all__ = [
+    "Bell",
+    "CategoricalInput",
+    "Cauchy",
+    "Classes",
+    "Condition",
+    "Constant",
+    "FuzzySystem",
+    "Gaussian",
+    "Group",
+    "Inference",
+    "Interpretability",
+    "Is",
+    "Levels",
+    "Linear",
+    "NumericInput",
+    "Output",
+    "Rule",
+    "Shoulder",
+    "Term",
+    "Trapezoid",
+    "Triangle",
+]

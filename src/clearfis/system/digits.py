@@ -1,0 +1,30 @@
+"""Numbers as they are printed. Learners round inside the model, so printing never has to."""
+
+import math
+
+
+def number(value: float) -> str:
+    """The shortest text that reads back as exactly `value`."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def signed(value: float) -> str:
+    return number(value) if value < 0 else f"+{number(value)}"
+
+
+def rounded(value: float, resolution: float) -> float:
+    """Round to the largest power of ten that is no coarser than `resolution`."""
+    if resolution <= 0:
+        return float(value)
+    return round(float(value), -math.floor(math.log10(resolution) + 1e-9)) + 0.0
+
+
+def percent(share: float) -> str:
+    """A share that is not exactly 0 or 1 never reads as 0% or 100%."""
+    if 0 < share < 0.01:
+        return "under 1%"
+    return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")

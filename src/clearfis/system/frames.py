@@ -1,0 +1,111 @@
+"""From a user's array or data frame to the matrix that rules read.
+
+The matrix has one column for each input: a number, or the position of a category's level. NaN is missing.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clearfis.arrays import Floats
+from clearfis.errors import ClearfisError, listing, suggestion
+from clearfis.system.digits import number
+from clearfis.system.variables import CategoricalInput, Input
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """View pandas, polars, a mapping of columns, one row as a mapping, or a 2-D array as a pandas frame."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    if isinstance(X, pd.Series):
+        return X.to_frame().T.infer_objects()
+    if hasattr(X, "get_columns"):
+        return pd.DataFrame({column.name: column.to_numpy() for column in X.get_columns()}, copy=False)
+    if isinstance(X, Mapping):
+        return pd.DataFrame([X] if all(np.ndim(value) == 0 for value in X.values()) else X)
+    if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
+        return pd.DataFrame(X)
+    # Without dtype=object, one text cell would turn a list's numbers into text too.
+    array = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
+    if array.ndim != 2:
+        raise ClearfisError(
+            f"Expected a table of rows and columns, got {array.ndim} dimension(s). Reshape your data: "
+            "X.reshape(-1, 1) is one column, and X.reshape(1, -1) is one row."
+        )
+    frame = pd.DataFrame(array, copy=False)
+    return frame.infer_objects() if array.dtype == object else frame
+
+
+def has_names(frame: pd.DataFrame) -> bool:
+    return any(isinstance(name, str) for name in frame.columns)
+
+
+def level_name(value: object) -> str:
+    """The name of a category level: 3, 3.0 and "3" are the same level."""
+    return number(float(value)) if isinstance(value, float | np.floating) else str(value)
+
+
+def numbers(column: pd.Series, name: str) -> Floats:
+    """A column as floats. Anything but a finite number or a missing cell is an error."""
+    if column.dtype.kind in "cmM":
+        kind = "Complex data" if column.dtype.kind == "c" else "Dates and durations are"
+        raise ClearfisError(f"{kind} not supported: column {name!r} must hold real numbers.")
+    parsed = column
+    if column.dtype.kind not in "biuf":
+        parsed = pd.to_numeric(column.astype(object), errors="coerce")
+        if (unreadable := np.flatnonzero(parsed.isna() & column.notna())).size:
+            row = unreadable[0]
+            raise ClearfisError(
+                f"Column {name!r} must hold numbers, but row {row + 1} is {column.iloc[row]!r}."
+            )
+    values = parsed.to_numpy(dtype=float, na_value=np.nan)
+    if (infinite := np.flatnonzero(np.isinf(values))).size:
+        raise ClearfisError(f"Column {name!r} holds infinity in row {infinite[0] + 1}.")
+    return values
+
+
+def _codes(column: pd.Series, levels: tuple[str, ...]) -> Floats:
+    position = {level: index for index, level in enumerate(levels)}
+    found, distinct = pd.factorize(column)
+    lookup = [position.get(level_name(value), len(levels)) for value in distinct]
+    return np.array([*lookup, np.nan])[found]
+
+
+def encode_column(column: pd.Series, variable: Input) -> Floats:
+    if isinstance(variable, CategoricalInput):
+        return _codes(column, variable.levels)
+    return numbers(column, variable.name)
+
+
+def encode(X: Any, inputs: Sequence[Input], needed: Collection[str], *, missing_ok: bool = False) -> Floats:
+    """The (rows, inputs) matrix, with NaN for inputs that are not `needed`.
+
+    Named columns are matched by name, and others by position.
+    """
+    frame = as_frame(X)
+    names = [str(name) for name in frame.columns]
+    if not has_names(frame):
+        if len(names) != len(inputs):
+            expected = listing(variable.name for variable in inputs)
+            raise ClearfisError(f"The data has {len(names)} columns for {len(inputs)} inputs: {expected}.")
+        names = [variable.name for variable in inputs]
+    position = {name: index for index, name in enumerate(names)}
+    if absent := [v.name for v in inputs if v.name in needed and v.name not in position]:
+        spare = position.keys() - {variable.name for variable in inputs}
+        hint = f" Of its other columns: {suggestion(absent[0], sorted(spare))}" if spare else ""
+        raise ClearfisError(f"The data has no column {listing(absent)}, which the model needs.{hint}")
+    matrix = np.full((len(frame), len(inputs)), np.nan, order="F")
+    for index, variable in enumerate(inputs):
+        if variable.name not in needed:
+            continue
+        if len(position) < len(names) and names.count(variable.name) > 1:
+            raise ClearfisError(f"The data has more than one column named {variable.name!r}.")
+        matrix[:, index] = values = encode_column(frame.iloc[:, position[variable.name]], variable)
+        if not missing_ok and (unfilled := np.flatnonzero(np.isnan(variable.effective(values)))).size:
+            raise ClearfisError(
+                f"Column {variable.name!r} is missing in row {unfilled[0] + 1}, "
+                "and this model does not say what a missing value counts as."
+            )
+    return matrix

@@ -1,0 +1,61 @@
+"""The model file: a JSON envelope around one validated value. Reading it runs no code."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from clearfis.errors import ClearfisError
+from clearfis.files import PathLike, atomic_write
+
+FORMAT = "clearfis"
+VERSION = 1
+MAX_BYTES = 64 * 2**20
+
+T = TypeVar("T")
+
+
+class Envelope(msgspec.Struct, frozen=True):
+    """Read before the model itself, so that a newer file is reported as newer and not as damaged."""
+
+    format: str = ""
+    version: int = 0
+    kind: str = ""
+    model: msgspec.Raw = msgspec.Raw(b"null")
+
+
+def write(path: PathLike, kind: str, model: Any) -> None:
+    envelope = Envelope(FORMAT, VERSION, kind, msgspec.Raw(msgspec.json.encode(model)))
+    content = msgspec.json.format(msgspec.json.encode(envelope), indent=1) + b"\n"
+    if len(content) > MAX_BYTES:
+        raise ClearfisError(f"This model would pass the model file's limit of {MAX_BYTES >> 20} MiB.")
+    with atomic_write(path) as file:
+        file.write(content)
+
+
+def read(path: PathLike, kinds: dict[str, type[T]]) -> T:
+    """Read a model of one of the given kinds."""
+    with Path(path).open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise ClearfisError(f"{path} is larger than a model file's limit of {MAX_BYTES >> 20} MiB.")
+    try:
+        envelope = msgspec.json.decode(content, type=Envelope)
+        if envelope.format != FORMAT:
+            raise ClearfisError(f'{path} is not a clearfis model: it lacks "format": "{FORMAT}".')
+        if envelope.version > VERSION:
+            raise ClearfisError(
+                f"{path} has format version {envelope.version}, and this clearfis reads up to "
+                f"version {VERSION}. Upgrade clearfis to open it."
+            )
+        if envelope.version < 1 or envelope.kind not in kinds:
+            raise ClearfisError(
+                f"{path} has an unknown version ({envelope.version}) or kind ({envelope.kind!r})."
+            )
+        return msgspec.json.decode(envelope.model, type=kinds[envelope.kind])
+    except msgspec.ValidationError as error:
+        raise ClearfisError(f"{path} is not a valid model: {error}") from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise ClearfisError(f"{path} is cut short or is not a JSON model file: {error}") from None
+    except RecursionError:
+        raise ClearfisError(f"{path} is nested too deeply to be a model file.") from None

@@ -1,0 +1,92 @@
+"""Rules, and the choice of how they combine."""
+
+from typing import Literal, TypeAlias, get_args
+
+import msgspec
+
+from clearfis.errors import listing
+from clearfis.system.value import Value, require
+
+
+class Condition(Value, frozen=True):
+    """`input` is `term`.
+
+    With `through`, the memberships of all terms from `term` to that one are added up. The result is
+    raised to `power` (a hedge: 2 is "very", 0.5 is "somewhat") and then, if `negated`, taken from 1.
+    A `term` of None stands for "is missing".
+    """
+
+    input: str
+    term: str | None
+    through: str | None = None
+    negated: bool = False
+    power: float = 1.0
+
+    def _check(self) -> None:
+        require(self.power > 0, "a hedge's power must be above 0")
+        require(self.term is not None or self.through is None, "a run of terms needs a first term")
+
+
+class Constant(Value, frozen=True, tag_field="kind", tag="constant"):
+    value: float
+
+
+class Linear(Value, frozen=True, tag_field="kind", tag="linear"):
+    """intercept + sum of slope * input, with one slope for each of the system's inputs."""
+
+    intercept: float
+    slopes: tuple[float, ...]
+
+
+class Is(Value, frozen=True, tag_field="kind", tag="term"):
+    """A Mamdani conclusion: the output is `term`, hedged and negated as in a Condition."""
+
+    term: str
+    negated: bool = False
+    power: float = 1.0
+
+    def _check(self) -> None:
+        require(self.power > 0, "a hedge's power must be above 0")
+
+
+Conclusion: TypeAlias = Constant | Linear | Is
+
+
+class Rule(Value, frozen=True):
+    """IF conditions THEN one conclusion, or None, for each output.
+
+    `support` is the share of training rows that the rule touches. It plays no part in prediction.
+    """
+
+    conditions: tuple[Condition, ...]
+    conclusions: tuple[Conclusion | None, ...]
+    connective: Literal["and", "or"] = "and"
+    weight: float = 1.0
+    support: float | None = None
+
+    def _check(self) -> None:
+        require(self.connective in ("and", "or"), "a rule's connective must be 'and' or 'or'")
+        require(0 <= self.weight <= 1, f"a rule's weight must lie from 0 to 1, not {self.weight}")
+        require(self.support is None or 0 <= self.support <= 1, "a rule's support must lie from 0 to 1")
+
+
+class Inference(Value, frozen=True):
+    """How rules become a prediction.
+
+    "average" and "sum" are Sugeno systems. The last three fields serve "mamdani" only.
+    """
+
+    kind: Literal["average", "sum", "mamdani"]
+    conjunction: Literal["product", "min"] = "product"
+    disjunction: Literal["max", "probor", "bounded_sum"] = "max"
+    implication: Literal["product", "min"] = "min"
+    aggregation: Literal["max", "probor", "sum", "bounded_sum"] = "max"
+    defuzzifier: Literal["centroid", "height"] = "centroid"
+
+    def _check(self) -> None:
+        for field, choices in _CHOICES.items():
+            value = getattr(self, field)
+            require(value in choices, f"{field} must be one of {listing(choices)}, not {value!r}")
+
+
+_CHOICES = {field.name: get_args(field.type) for field in msgspec.structs.fields(Inference)}

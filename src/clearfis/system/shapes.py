@@ -1,0 +1,204 @@
+"""Membership functions: how well a value fits a term, from 0 to 1.
+
+Every numeric shape has a `center`, where it is highest, and a `width`, its own measure of spread.
+"""
+
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+
+from clearfis.arrays import Floats
+from clearfis.system.digits import number
+from clearfis.system.value import Value, require, require_unique
+
+
+class Curve(Value, frozen=True, tag_field="kind"):
+    """A shape over numbers. NaN gives NaN, and infinity gives the limit."""
+
+    formula: ClassVar[str] = ""
+
+    def membership(self, x: Floats) -> Floats:
+        raise NotImplementedError
+
+    def log_membership(self, x: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self.membership(x))
+
+    def describe(self) -> str:
+        """The parameters in words, with every digit."""
+        raise NotImplementedError
+
+
+class Bump(Curve, frozen=True):
+    """A smooth symmetric shape, a function of z = (x - center) / width."""
+
+    center: float
+    width: float
+
+    def _check(self) -> None:
+        require(self.width > 0, f"a width must be above 0, not {self.width}")
+
+    def _z(self, x: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.abs((np.asarray(x, dtype=float) - self.center) / self.width)
+
+    def membership(self, x: Floats) -> Floats:
+        return np.exp(self.log_membership(x))
+
+    def describe(self) -> str:
+        return f"centre {number(self.center)}, width {number(self.width)}"
+
+
+class Cauchy(Bump, frozen=True, tag="cauchy"):
+    """1 / (1 + z^2)"""
+
+    formula = "1 / (1 + ((x - centre) / width)^2)"
+
+    def log_membership(self, x: Floats) -> Floats:
+        # Past 1e150 the square would overflow, and every term is equally far anyway.
+        z = self._z(x)
+        return np.where(np.isinf(z), -np.inf, -np.log1p(np.minimum(z, 1e150) ** 2))
+
+
+class Gaussian(Bump, frozen=True, tag="gaussian"):
+    """exp(-z^2 / 2)"""
+
+    formula = "exp(-((x - centre) / width)^2 / 2)"
+
+    def log_membership(self, x: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return -0.5 * self._z(x) ** 2
+
+
+class Bell(Bump, frozen=True, tag="bell"):
+    """1 / (1 + |z|^(2 slope))"""
+
+    slope: float = 2.0
+    formula = "1 / (1 + abs((x - centre) / width)^(2 * slope))"
+
+    def _check(self) -> None:
+        Bump._check(self)
+        require(self.slope > 0, f"a bell's slope must be above 0, not {self.slope}")
+
+    def log_membership(self, x: Floats) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return -np.logaddexp(0.0, 2 * self.slope * np.log(self._z(x)))
+
+    def describe(self) -> str:
+        return f"{Bump.describe(self)}, slope {number(self.slope)}"
+
+
+def _rise(x: Floats, start: float, end: float) -> Floats:
+    """0 up to `start` and 1 from `end` on; a vertical edge belongs to the top."""
+    x = np.asarray(x, dtype=float)
+    if start == end:
+        return np.heaviside(x - start, 1.0)
+    return (np.clip(x, start, end) - start) / (end - start)
+
+
+def _fall(x: Floats, start: float, end: float) -> Floats:
+    return _rise(-np.asarray(x, dtype=float), -end, -start)
+
+
+_STRAIGHT = "a straight line between the points given"
+
+
+class Triangle(Curve, frozen=True, tag="triangle"):
+    """0 at `left`, 1 at `center`, 0 at `right`, and straight in between."""
+
+    left: float
+    center: float
+    right: float
+    formula = _STRAIGHT
+
+    def _check(self) -> None:
+        require(self.left <= self.center <= self.right, "a triangle's corners must not decrease")
+
+    @property
+    def width(self) -> float:
+        return (self.right - self.left) / 4
+
+    def membership(self, x: Floats) -> Floats:
+        return np.minimum(_rise(x, self.left, self.center), _fall(x, self.center, self.right))
+
+    def describe(self) -> str:
+        return f"0 at {number(self.left)}, 1 at {number(self.center)}, 0 at {number(self.right)}"
+
+
+class Trapezoid(Curve, frozen=True, tag="trapezoid"):
+    """0 at `left`, 1 from `top_left` to `top_right`, 0 at `right`, and straight in between."""
+
+    left: float
+    top_left: float
+    top_right: float
+    right: float
+    formula = _STRAIGHT
+
+    def _check(self) -> None:
+        in_order = self.left <= self.top_left <= self.top_right <= self.right
+        require(in_order, "a trapezoid's corners must not decrease")
+
+    @property
+    def center(self) -> float:
+        return (self.top_left + self.top_right) / 2
+
+    @property
+    def width(self) -> float:
+        return (self.right + self.top_right - self.top_left - self.left) / 4
+
+    def membership(self, x: Floats) -> Floats:
+        return np.minimum(_rise(x, self.left, self.top_left), _fall(x, self.top_right, self.right))
+
+    def describe(self) -> str:
+        top = f"1 from {number(self.top_left)} to {number(self.top_right)}"
+        return f"0 at {number(self.left)}, {top}, 0 at {number(self.right)}"
+
+
+class Shoulder(Curve, frozen=True, tag="shoulder"):
+    """0 at `foot`, 1 at `center` and beyond, and straight in between. It may rise or fall."""
+
+    foot: float
+    center: float
+    formula = _STRAIGHT
+
+    def _check(self) -> None:
+        require(self.foot != self.center, "a shoulder's foot and centre must differ")
+
+    @property
+    def width(self) -> float:
+        return abs(self.center - self.foot) / 2
+
+    def membership(self, x: Floats) -> Floats:
+        if self.foot < self.center:
+            return _rise(x, self.foot, self.center)
+        return _fall(x, self.center, self.foot)
+
+    def describe(self) -> str:
+        if self.foot < self.center:
+            return f"0 at {number(self.foot)}, 1 from {number(self.center)} up"
+        return f"1 up to {number(self.center)}, 0 at {number(self.foot)}"
+
+
+class Levels(Value, frozen=True, tag_field="kind", tag="levels"):
+    """A set of category levels.
+
+    Each belongs fully unless `degrees` says how much. A level that the input does not know
+    belongs to the degree `unseen`.
+    """
+
+    levels: tuple[str, ...]
+    degrees: tuple[float, ...] = ()
+    unseen: float = 0.0
+
+    def _check(self) -> None:
+        require_unique(self.levels, "a term's levels")
+        require(len(self.degrees) in (0, len(self.levels)), "a term needs one degree for each level")
+        require(all(0 <= d <= 1 for d in (*self.degrees, self.unseen)), "degrees must lie from 0 to 1")
+
+    def table(self, known: tuple[str, ...]) -> Floats:
+        """The membership of each known level, then that of an unseen one."""
+        degree = dict(zip(self.levels, self.degrees or [1.0] * len(self.levels), strict=True))
+        return np.array([*(degree.get(level, 0.0) for level in known), self.unseen])
+
+
+NumericShape: TypeAlias = Cauchy | Gaussian | Bell | Triangle | Trapezoid | Shoulder

@@ -1,0 +1,49 @@
+"""The base of every part of a system: immutable, comparable, picklable and finite."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+
+from clearfis.errors import ClearfisError, listing
+
+
+class Value(
+    msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, repr_omit_defaults=True
+):
+    """Lists and NumPy numbers are accepted, and stored as tuples and Python numbers."""
+
+    def __post_init__(self) -> None:
+        for field in self.__struct_fields__:
+            msgspec.structs.force_setattr(self, field, _plain(getattr(self, field), field))
+        self._check()
+
+    def _check(self) -> None:
+        """Raise ClearfisError if the fields contradict each other."""
+
+    def replace(self, **changes: Any) -> Self:
+        """A checked copy with some fields changed."""
+        return msgspec.structs.replace(self, **changes)
+
+
+def _plain(value: Any, field: str) -> Any:
+    if isinstance(value, list | tuple | np.ndarray):
+        return tuple(_plain(item, field) for item in value)
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ClearfisError(f"{field} must be a finite number, not {value}")
+    return value
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise ClearfisError(message)
+
+
+def require_unique(names: Iterable[Hashable], what: str) -> None:
+    repeated = [name for name, count in Counter(names).items() if count > 1]
+    require(not repeated, f"{what} must differ, but {listing(repeated)} occurs more than once")

@@ -1,0 +1,135 @@
+"""Inputs and outputs, and the terms that describe their values."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from clearfis.arrays import Flags, Floats
+from clearfis.errors import ClearfisError, listing, suggestion
+from clearfis.system.shapes import Levels, NumericShape
+from clearfis.system.value import Value, require, require_unique
+
+
+class Term(Value, frozen=True):
+    """A word for some of a number's values."""
+
+    label: str
+    shape: NumericShape
+
+
+class Group(Value, frozen=True):
+    """A word for some of a category's levels."""
+
+    label: str
+    shape: Levels
+
+
+def _position(owner: str, terms: tuple[Term, ...] | tuple[Group, ...], label: str) -> int:
+    labels = [term.label for term in terms]
+    if label not in labels:
+        raise ClearfisError(f"{owner!r} has no term {label!r}. {suggestion(label, labels)}")
+    return labels.index(label)
+
+
+def _check_scale(name: str, bounds: tuple[float, float], terms: tuple[Term, ...]) -> None:
+    require(len(bounds) == 2 and bounds[0] <= bounds[1], f"the range of {name!r} must be (lowest, highest)")
+    require(np.isfinite(bounds[1] - bounds[0]), f"the range of {name!r} is too wide to compute with")
+    require_unique((term.label for term in terms), f"the terms of {name!r}")
+
+
+class NumericInput(Value, frozen=True, tag_field="kind", tag="numeric"):
+    """A measured input.
+
+    `range` is what training saw. A missing value counts as `fill`, or is an error where that is None.
+    With `clip`, a value outside the range counts as the nearer end.
+    """
+
+    name: str
+    range: tuple[float, float]
+    terms: tuple[Term, ...] = ()
+    fill: float | None = None
+    clip: bool = False
+
+    def _check(self) -> None:
+        _check_scale(self.name, self.range, self.terms)
+
+    def position(self, label: str) -> int:
+        return _position(self.name, self.terms, label)
+
+    def effective(self, values: Floats) -> Floats:
+        """The values as the rules see them: filled in and clipped."""
+        if self.fill is not None:
+            values = np.where(np.isnan(values), self.fill, values)
+        return np.clip(values, *self.range) if self.clip else values
+
+    def outside(self, values: Floats) -> Flags:
+        return (values < self.range[0]) | (values > self.range[1])
+
+
+class CategoricalInput(Value, frozen=True, tag_field="kind", tag="categorical"):
+    """An input with named levels, encoded by position; an unseen level is `len(levels)`.
+
+    A missing value counts as the level `fill`, or as an unseen level where that is None.
+    """
+
+    name: str
+    levels: tuple[str, ...]
+    terms: tuple[Group, ...] = ()
+    fill: str | None = None
+
+    def _check(self) -> None:
+        require_unique(self.levels, f"the levels of {self.name!r}")
+        require_unique((term.label for term in self.terms), f"the terms of {self.name!r}")
+        named = {level for term in self.terms for level in term.shape.levels}
+        unknown = (named | {self.fill}) - {None, *self.levels}
+        require(not unknown, f"{self.name!r} has no level {listing(unknown)}")
+
+    def position(self, label: str) -> int:
+        return _position(self.name, self.terms, label)
+
+    def effective(self, values: Floats) -> Floats:
+        missing = len(self.levels) if self.fill is None else self.levels.index(self.fill)
+        return np.where(np.isnan(values), missing, values)
+
+    def outside(self, values: Floats) -> Flags:
+        return values == len(self.levels)
+
+
+Input: TypeAlias = NumericInput | CategoricalInput
+
+
+class Output(Value, frozen=True):
+    """A predicted quantity.
+
+    `terms` serve Mamdani systems. A weighted sum starts from `baseline`. Other systems give `default`
+    when no rule fires, or NaN where that is None.
+    """
+
+    name: str
+    range: tuple[float, float]
+    terms: tuple[Term, ...] = ()
+    baseline: float = 0.0
+    default: float | None = None
+
+    def _check(self) -> None:
+        _check_scale(self.name, self.range, self.terms)
+
+    def position(self, label: str) -> int:
+        return _position(self.name, self.terms, label)
+
+
+class Classes(Value, frozen=True):
+    """Makes a system a classifier, whose outputs are log-odds.
+
+    The logistic link has one output, for the second of two labels. Softmax has one for each label.
+    """
+
+    name: str
+    labels: tuple[str | bool | int | float, ...]
+    link: Literal["logistic", "softmax"]
+
+    def _check(self) -> None:
+        require(len(self.labels) >= 2, "a classifier needs at least two classes")
+        require_unique(self.labels, "class labels")
+        require(self.link in ("logistic", "softmax"), "the link must be 'logistic' or 'softmax'")
+        require(self.link == "softmax" or len(self.labels) == 2, "the logistic link takes two classes")

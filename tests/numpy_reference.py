@@ -1,0 +1,51 @@
+"""The paper's equations in plain NumPy, sharing no code with the package. Benchmarks time against it."""
+
+import numpy as np
+
+
+def memberships(x, centers, widths, slopes, family):
+    z = (x[:, None, :] - centers) / widths
+    if family == "gaussian":
+        return z, np.exp(-(z**2) / 2)
+    return z, 1 / (1 + (z**2 if family == "cauchy" else np.abs(z) ** (2 * slopes)))
+
+
+def shares(x, centers, widths, slopes, family):
+    strength = memberships(x, centers, widths, slopes, family)[1].prod(axis=2)
+    return strength / strength.sum(axis=1, keepdims=True)
+
+
+def design(x, share, order):
+    linear = np.column_stack([np.ones(len(x)), x[:, : order * x.shape[1]]])
+    return (share[:, :, None] * linear[:, None, :]).reshape(len(x), -1)
+
+
+def epoch(x, y, centers, widths, target=0.5, rate=0.1):
+    """One epoch of Algorithm 1 for zero-order Cauchy rules. Returns the new centres and widths."""
+    z, membership = memberships(x, centers, widths, None, "cauchy")
+    share = membership.prod(axis=2)
+    share /= share.sum(axis=1, keepdims=True)
+    said = np.linalg.solve(share.T @ share + 1e-4 * np.eye(len(centers)), share.T @ y)
+    predicted = share @ said
+    pull = 2 / len(y) * (predicted - y)[:, None] * share * (said - predicted[:, None])
+    by_center = pull[:, :, None] * 2 * membership * z / widths
+    centers = centers - rate * np.clip(by_center.sum(axis=0), -1, 1)
+    widths = np.clip(widths - rate * np.clip((by_center * z).sum(axis=0), -1, 1), 1e-3, 1)
+    push = np.zeros_like(centers)
+    for j in range(x.shape[1]):
+        order = np.argsort(centers[:, j])
+        gap = np.diff(centers[order, j])
+        distance = np.hypot(gap, np.diff(widths[order, j]))
+        push[order[1:], j] += (distance - target) / distance * gap
+        push[order[:-1], j] -= (distance - target) / distance * gap
+    return centers - rate * np.clip(push, -1, 1), widths
+
+
+def finite_differences(function, values, step=1e-6):
+    gradient = np.zeros_like(values)
+    for index in np.ndindex(values.shape):
+        up, down = values.copy(), values.copy()
+        up[index] += step
+        down[index] -= step
+        gradient[index] = (function(up) - function(down)) / (2 * step)
+    return gradient

@@ -1,0 +1,108 @@
+import numpy as np
+import numpy_reference as reference
+import pytest
+from numpy.testing import assert_allclose
+
+from clearfis.kernels import anfis, spacing
+from clearfis.learn.alternating.network import Network, Part
+from clearfis.learn.alternating.settings import FAMILIES, Settings
+from clearfis.learn.alternating.solvers import Schedule
+from clearfis.learn.alternating.space import Blocks
+from clearfis.learn.alternating.trainer import Trainer
+from clearfis.learn.rows import LocalRows
+
+
+def in_blocks(x, y, weight):
+    x, y, weight = (
+        np.concatenate([a, np.zeros((-len(a) % anfis.BLOCK, *a.shape[1:]))]) for a in (x, y, weight)
+    )
+    x = np.ascontiguousarray(x.reshape(-1, anfis.BLOCK, x.shape[1]).transpose(0, 2, 1))
+    return Part(LocalRows([Blocks(x, y.reshape(-1, anfis.BLOCK), weight.reshape(-1, anfis.BLOCK))]))
+
+
+def problem(n_rows=300, n_inputs=3, n_rules=4):
+    rng = np.random.default_rng(1)
+    size = (n_rules, n_inputs)
+    sets = np.array([rng.random(size), rng.uniform(0.2, 0.6, size), rng.uniform(1, 3, size)])
+    return rng.random((n_rows, n_inputs)), rng.random(n_rows), rng.uniform(0.5, 1.5, n_rows), sets
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize(
+    ("order", "n_inputs", "n_rows"), [(0, 3, 300), (1, 3, 300), (0, 70, 300), (1, 70, 90)]
+)
+def test_conclusions_are_the_ridge_solution(family, order, n_inputs, n_rows):
+    x, y, weight, sets = problem(n_rows, n_inputs)
+    prior = np.full((4, 1 + order * n_inputs), 0.3)
+    found, error = Network(FAMILIES[family], prior).solve(in_blocks(x, y, weight), sets, 1e-3)
+    design = reference.design(x, reference.shares(x, *sets, family), order)
+    weighted = design.T * weight / weight.sum()
+    expected = np.linalg.solve(
+        weighted @ design + 1e-3 * np.eye(prior.size), weighted @ y + 1e-3 * prior.ravel()
+    )
+    assert_allclose(found.ravel(), expected, atol=1e-9)
+    assert_allclose(error, np.average((design @ expected - y) ** 2, weights=weight))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("order", [0, 1])
+@pytest.mark.parametrize("term_of", [None, np.array([[0, 1, -1], [0, 2, 3], [-1, 1, 3], [2, -1, 0]])])
+def test_gradient_matches_finite_differences(family, order, term_of):
+    x, y, weight, sets = problem()
+    conclusions = np.random.default_rng(2).normal(size=(4, 1 + 3 * order))
+    network, part = Network(FAMILIES[family], conclusions, term_of), in_blocks(x, y, weight)
+
+    def error(sets):
+        if term_of is not None:
+            sets = np.take_along_axis(sets, term_of[None], axis=1)
+            sets[1, term_of < 0] = np.inf
+        design = reference.design(x, reference.shares(x, *sets, family), order)
+        return np.average((design @ conclusions.ravel() - y) ** 2, weights=weight)
+
+    assert_allclose(network.error(part, sets, conclusions), error(sets))
+    assert_allclose(
+        network.gradient(part, sets, conclusions), reference.finite_differences(error, sets), atol=1e-7
+    )
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_shares_survive_a_product_that_underflows(family):
+    x, y, weight, sets = problem(n_inputs=800)
+    sets[1] = 0.02
+    network = Network(FAMILIES[family], np.zeros((4, 1)))
+    blocks = in_blocks(x, y, weight).rows.sum(lambda part: part.x)
+    assert not reference.memberships(x, *sets, family)[1].prod(axis=2).any()
+    assert_allclose(anfis.firing_shares(blocks, network.rule_sets(sets), network.family).sum(axis=1), 1)
+
+
+def test_paper_solver_follows_algorithm_1():
+    x, y, _, sets = problem()
+    settings = Settings(
+        n_rules=4, order=0, membership="cauchy", solver="paper", keep_in_range=False,
+        max_epochs=20, patience=99, learning_rate=0.1, target=0.5,
+    )  # fmt: skip
+    trainer = Trainer(
+        settings, Network(anfis.CAUCHY, np.zeros((4, 1))), 3, in_blocks(x, y, np.ones(300)), None
+    )
+    found = trainer.run(sets, Schedule(20, 0, 0.1), 1.0, "").epochs[-1].sets
+    centers, widths = sets[:2]
+    for _ in range(20):
+        centers, widths = reference.epoch(x, y, centers, widths)
+    assert_allclose(found[:2], [centers, widths], atol=1e-10)
+
+
+@pytest.mark.parametrize("penalty", [lambda s: spacing.distance_loss(s, 3, 0.5)[1:], spacing.influence])
+def test_penalty_gradients_match_finite_differences(penalty):
+    sets = problem()[3]
+    assert_allclose(penalty(sets)[1], reference.finite_differences(lambda s: penalty(s)[0], sets), atol=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_full_x_pass_meets_the_target_and_keeps_the_order(seed):
+    sets = np.random.default_rng(seed).uniform(0.01, 1, (3, 5, 4))
+    order = sets[0].argsort(axis=0)
+    spacing.spread(sets, 4, 0.25, 0.18, 1.0, True)
+    centers, widths = (np.take_along_axis(values, order, axis=0) for values in sets[:2])
+    assert_allclose(np.hypot(np.diff(centers, axis=0), np.diff(widths, axis=0)), 0.25)
+    assert (np.diff(centers, axis=0) > 0).all()
+    assert centers.min() >= -1e-12 and centers.max() <= 1 + 1e-12

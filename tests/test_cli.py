@@ -1,0 +1,56 @@
+import io
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from clearfis import XANFISRegressor
+
+
+def test_fit_save_print_and_predict(run, plant, plant_csv):
+    fitted = run("fit", plant_csv, "--target", "power", "--method", "xanfis", "-o", "model.json")
+    assert fitted.stdout.count(" IF ") == 5
+    assert "linear model" in fitted.stdout and "all 400 rows" in fitted.stdout
+    assert run("rules", "model.json").stdout in fitted.stdout
+    table = pd.read_csv(
+        io.StringIO(run("predict", "model.json", plant_csv).stdout), float_precision="round_trip"
+    )
+    assert_array_equal(table["prediction"], XANFISRegressor().fit(*plant).predict(plant[0]))
+
+
+def test_json_output(run, plant_csv):
+    arguments = "--target", "4", "--drop", "flow", "--method", "anfis", "--rules", "3", "--json"
+    result = json.loads(run("fit", plant_csv, *arguments).stdout)
+    assert (result["rows"], result["inputs"], result["rules"]) == (400, ["temperature", "pressure"], 3)
+    assert result["test"]["r2"] > 0.95
+    assert result["test"]["rmse"] ** 2 == pytest.approx(result["test"]["mse"])
+    assert result["interpretability"]["longest_rule"] == 2
+
+
+def test_the_example_is_in_real_units(run):
+    assert "bmi (range 18 to 42.2" in run("fit", "--example", "diabetes").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["fit", "plant.csv", "--target", "powr"], "Did you mean 'power'?"),
+        (["fit", "plant.csv"], "--target"),
+        (["fit", "absent.csv", "--target", "y"], "absent.csv: No such file"),
+        (["rules", "plant.csv"], "not a JSON model"),
+    ],
+)
+def test_a_mistake_exits_2_with_one_message(run, plant_csv, arguments, message):
+    result = run(*arguments, code=2)
+    assert message in result.stderr
+    assert result.stdout == ""
+
+
+def test_help_imports_nothing_heavy():
+    code = (
+        "import sys, clearfis.cli; print(*{'numpy', 'pandas', 'numba', 'sklearn', 'rich'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
