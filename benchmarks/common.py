@@ -1,6 +1,7 @@
 """What the benchmarks share: the data folder, the tests' references, and a stopwatch."""
 
 import os
+import statistics
 import sys
 import time
 from pathlib import Path
@@ -14,12 +15,12 @@ def data_dir():
     return Path(os.environ["CLEARFIS_DATA"])
 
 
-def seconds(function, repeats=5):
-    """The best of several timings, after one call to warm up."""
-    function()
-    timings = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        function()
-        timings.append(time.perf_counter() - start)
-    return min(timings)
+def timings(jobs, rounds=7):
+    """The median seconds of each job. They take turns, so that a busy spell slows them all alike."""
+    seconds = {name: [] for name in jobs}
+    for _ in range(1 + rounds):
+        for name, job in jobs.items():
+            start = time.perf_counter()
+            job()
+            seconds[name].append(time.perf_counter() - start)
+    return {name: statistics.median(values[1:]) for name, values in seconds.items()}

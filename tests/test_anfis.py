@@ -47,6 +47,7 @@ def test_default_reaches_both_of_the_papers_columns(data_dir, name, paper_anfis,
         measures = model.system_.interpretability()
         assert 0.48 <= measures.distinguishability <= 0.55
         assert measures.worst_crossing <= 0.7
+        assert all(rule.support > 0.01 for rule in model.system_.rules)
 
 
 @pytest.mark.parametrize("membership", ["cauchy", "gaussian", "bell"])
@@ -113,7 +114,7 @@ def test_columns_match_by_name_in_pandas_and_polars(plant, fitted):
 
 def test_row_order_and_threads_do_not_change_the_model():
     rng = np.random.default_rng(0)
-    X = rng.random((20_000, 4))
+    X = rng.random((100_000, 10))
     y = np.sin(4 * X[:, 0]) + X[:, 1]
     one = XANFISRegressor(max_epochs=40, n_jobs=1).fit(X, y)
     three = XANFISRegressor(max_epochs=40, n_jobs=3).fit(X[::-1], y[::-1])
@@ -123,8 +124,9 @@ def test_row_order_and_threads_do_not_change_the_model():
 
 def test_units_do_not_matter(plant, fitted):
     X, y = plant
-    moved = XANFISRegressor().fit(X * 1000 + 1e6, y + 1e9)
-    assert_allclose(moved.predict(X * 1000 + 1e6) - 1e9, fitted.predict(X), atol=0.05 * y.std())
+    moved = XANFISRegressor().fit(X * 1000 + 1e6, y * 10)
+    assert_allclose(moved.predict(X * 1000 + 1e6) / 10, fitted.predict(X), atol=0.01 * y.std())
+    assert XANFISRegressor().fit(X, y + 1e9).score(X, y + 1e9) == pytest.approx(fitted.score(X, y), abs=0.01)
 
 
 def test_sample_weights_choose_which_rows_count(plant):

@@ -12,9 +12,11 @@ from clearfis.learn.alternating.trainer import Trainer
 from clearfis.learn.rows import LocalRows
 
 
-def in_blocks(x, y, weight):
+def in_blocks(x, y, weight, precision=np.float64):
+    x, y, weight = (values.astype(precision) for values in (x, y, weight))
     x, y, weight = (
-        np.concatenate([a, np.zeros((-len(a) % anfis.BLOCK, *a.shape[1:]))]) for a in (x, y, weight)
+        np.concatenate([a, np.zeros((-len(a) % anfis.BLOCK, *a.shape[1:]), precision)])
+        for a in (x, y, weight)
     )
     x = np.ascontiguousarray(x.reshape(-1, anfis.BLOCK, x.shape[1]).transpose(0, 2, 1))
     return Part(LocalRows([Blocks(x, y.reshape(-1, anfis.BLOCK), weight.reshape(-1, anfis.BLOCK))]))
@@ -34,13 +36,14 @@ def problem(n_rows=300, n_inputs=3, n_rules=4):
 def test_conclusions_are_the_ridge_solution(family, order, n_inputs, n_rows):
     x, y, weight, sets = problem(n_rows, n_inputs)
     prior = np.full((4, 1 + order * n_inputs), 0.3)
-    found, error = Network(FAMILIES[family], prior).solve(in_blocks(x, y, weight), sets, 1e-3)
+    found, error, mean_shares, _ = Network(FAMILIES[family], prior).solve(in_blocks(x, y, weight), sets, 1e-3)
     design = reference.design(x, reference.shares(x, *sets, family), order)
     weighted = design.T * weight / weight.sum()
     expected = np.linalg.solve(
         weighted @ design + 1e-3 * np.eye(prior.size), weighted @ y + 1e-3 * prior.ravel()
     )
     assert_allclose(found.ravel(), expected, atol=1e-9)
+    assert_allclose(mean_shares, np.average(reference.shares(x, *sets, family), weights=weight, axis=0))
     assert_allclose(error, np.average((design @ expected - y) ** 2, weights=weight))
 
 
@@ -49,30 +52,45 @@ def test_conclusions_are_the_ridge_solution(family, order, n_inputs, n_rows):
 @pytest.mark.parametrize("term_of", [None, np.array([[0, 1, -1], [0, 2, 3], [-1, 1, 3], [2, -1, 0]])])
 def test_gradient_matches_finite_differences(family, order, term_of):
     x, y, weight, sets = problem()
-    conclusions = np.random.default_rng(2).normal(size=(4, 1 + 3 * order))
-    network, part = Network(FAMILIES[family], conclusions, term_of), in_blocks(x, y, weight)
+    network, part = Network(FAMILIES[family], np.zeros((4, 1 + 3 * order)), term_of), in_blocks(x, y, weight)
+    solution = network.solve(part, sets, 1e-3)
 
-    def error(sets):
+    def loss(sets, price):
         if term_of is not None:
             sets = np.take_along_axis(sets, term_of[None], axis=1)
             sets[1, term_of < 0] = np.inf
-        design = reference.design(x, reference.shares(x, *sets, family), order)
-        return np.average((design @ conclusions.ravel() - y) ** 2, weights=weight)
+        shares = reference.shares(x, *sets, family)
+        errors = reference.design(x, shares, order) @ solution.conclusions.ravel() - y
+        return np.average(errors**2 + shares @ price, weights=weight)
 
-    assert_allclose(network.error(part, sets, conclusions), error(sets))
-    assert_allclose(
-        network.gradient(part, sets, conclusions), reference.finite_differences(error, sets), atol=1e-7
-    )
+    price = np.array([0, -0.3, 0, 0.1])
+    assert_allclose(network.error(part, sets, solution.conclusions), loss(sets, 0 * price))
+    expected = reference.finite_differences(lambda sets: loss(sets, price), sets)
+    assert_allclose(network.gradient(part, sets, solution, price), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("n_inputs", [1, 2, 3, 10, 800])
+@pytest.mark.parametrize("width", [0.001, 0.3])
+def test_single_precision_agrees_with_double(n_inputs, width):
+    x, y, weight, sets = problem(n_inputs=n_inputs)
+    sets[0], sets[1] = 4 * sets[0] - 2, width + width * sets[1]
+    network, price = Network(anfis.CAUCHY, np.zeros((4, 1))), np.array([0, -0.3, 0, 0.1])
+    results = []
+    for precision in (np.float32, np.float64):
+        part = in_blocks(x, y, weight, precision)
+        solution = network.solve(part, sets, 1e-3)
+        results.append((solution.conclusions, solution.error, network.gradient(part, sets, solution, price)))
+    for single, double in zip(*results, strict=True):
+        assert_allclose(single, double, atol=1e-3 * np.abs(double).max() + 1e-12)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_shares_survive_a_product_that_underflows(family):
     x, y, weight, sets = problem(n_inputs=800)
     sets[1] = 0.02
-    network = Network(FAMILIES[family], np.zeros((4, 1)))
-    blocks = in_blocks(x, y, weight).rows.sum(lambda part: part.x)
     assert not reference.memberships(x, *sets, family)[1].prod(axis=2).any()
-    assert_allclose(anfis.firing_shares(blocks, network.rule_sets(sets), network.family).sum(axis=1), 1)
+    solution = Network(FAMILIES[family], np.zeros((4, 1))).solve(in_blocks(x, y, weight), sets, 1e-3)
+    assert_allclose(solution.mean_shares.sum(), 1)
 
 
 def test_paper_solver_follows_algorithm_1():

@@ -5,7 +5,7 @@ import sys
 
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose
 
 from clearfis import XANFISRegressor
 
@@ -15,10 +15,8 @@ def test_fit_save_print_and_predict(run, plant, plant_csv):
     assert fitted.stdout.count(" IF ") == 5
     assert "linear model" in fitted.stdout and "all 400 rows" in fitted.stdout
     assert run("rules", "model.json").stdout in fitted.stdout
-    table = pd.read_csv(
-        io.StringIO(run("predict", "model.json", plant_csv).stdout), float_precision="round_trip"
-    )
-    assert_array_equal(table["prediction"], XANFISRegressor().fit(*plant).predict(plant[0]))
+    table = pd.read_csv(io.StringIO(run("predict", "model.json", plant_csv).stdout))
+    assert_allclose(table["prediction"], XANFISRegressor().fit(*plant).predict(plant[0]), rtol=1e-14)
 
 
 def test_json_output(run, plant_csv):

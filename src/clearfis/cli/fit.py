@@ -85,6 +85,7 @@ def _accuracy(held_out: HeldOut, n_rows: int) -> str:
     ]
     return (
         f"How well it predicts\n{console.grid(table)}\n"
-        f"  Scored on {len(held_out.actual):,} held-out rows after learning from the other {held_out.train_rows:,}.\n"
+        f"  Scored on {len(held_out.actual):,} held-out rows after learning from "
+        f"the other {held_out.train_rows:,}.\n"
         f"  The rules above were then fitted on all {n_rows:,} rows."
     )

@@ -7,7 +7,7 @@ import pandas as pd
 from clearfis.errors import ClearfisError
 from clearfis.estimators import columns, tuning
 from clearfis.estimators.base import FuzzyRegressor
-from clearfis.estimators.parameters import one_of, positive, whole
+from clearfis.estimators.parameters import one_of, real, whole
 from clearfis.learn import alternating
 from clearfis.learn.alternating.settings import FAMILIES
 from clearfis.system import FuzzySystem
@@ -36,7 +36,7 @@ class _Alternating(FuzzyRegressor):
             keep_in_range=bool(one_of("keep_in_range", self.keep_in_range, (False, True))),
             max_epochs=whole("max_epochs", self.max_epochs, 1, MAX_EPOCHS),
             patience=whole("patience", self.patience, 1, MAX_EPOCHS),
-            learning_rate=positive("learning_rate", self.learning_rate, 10),
+            learning_rate=real("learning_rate", self.learning_rate, 1e-9, 10),
             **self._own_settings(),
         )
         with self._training(X, y, sample_weight) as data:
@@ -50,7 +50,7 @@ class _Alternating(FuzzyRegressor):
         room = 1 / max(self.n_rules - 1, 1)
         if requested == "auto":
             return min(0.5, room if self.keep_in_range else 2 * room)
-        return positive("target_distinguishability, unless 'auto',", requested, 1)
+        return real("target_distinguishability, unless 'auto',", requested, 0.01, 1)
 
 
 class XANFISRegressor(_Alternating):
@@ -158,7 +158,7 @@ class MOANFISRegressor(_Alternating):
         self.n_jobs = n_jobs
 
     def _own_settings(self) -> dict[str, Any]:
-        weight = positive("distinguishability_weight", self.distinguishability_weight, or_zero=True)
+        weight = real("distinguishability_weight", self.distinguishability_weight, 0, 1e9)
         return {"target": self._target(self.target_distinguishability), "penalty": weight}
 
 
@@ -210,7 +210,7 @@ class ANFISRegressor(_Alternating):
             raise ClearfisError(
                 f"init must be a FuzzySystem, such as model.system_, not {type(self.init).__name__}."
             )
-        width = None if self.initial_width is None else positive("initial_width", self.initial_width, 1)
+        width = None if self.initial_width is None else real("initial_width", self.initial_width, 0.001, 1)
         return {"initial_width": width, "init": self.init}
 
     def _describe(self, frame: pd.DataFrame) -> columns.Columns:

@@ -98,7 +98,7 @@ class FuzzyEstimator(BaseEstimator):
         if frames.has_names(frame):
             self.feature_names_in_ = np.array(columns.column_names(frame), dtype=object)
         else:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         for name, reason in described.left_out.items():
             if reason in (columns.IDENTIFIER, columns.DATE):
                 warnings.warn(f"Column {name!r} is left out: {reason}.", UserWarning, stacklevel=5)

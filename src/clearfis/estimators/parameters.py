@@ -1,6 +1,5 @@
 """Checks on an estimator's parameters, each naming the parameter at fault."""
 
-import math
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -14,13 +13,9 @@ def whole(name: str, value: Any, low: int, high: int) -> int:
     return int(value)
 
 
-def positive(name: str, value: Any, high: float = math.inf, *, or_zero: bool = False) -> float:
-    is_number = isinstance(value, Real) and math.isfinite(value)
-    if not is_number or not (0 < float(value) <= high or (or_zero and value == 0)):
-        bounds = ("of 0 or more" if or_zero else "above 0") + (
-            f" and at most {high:g}" if high < math.inf else ""
-        )
-        raise ClearfisError(f"{name} must be a number {bounds}, not {value!r}.")
+def real(name: str, value: Any, low: float, high: float) -> float:
+    if not isinstance(value, Real) or not low <= float(value) <= high:
+        raise ClearfisError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
     return float(value)
 
 

@@ -3,145 +3,169 @@
 Rows come in blocks: `x` is (blocks, inputs, BLOCK), and `y` and `weight` are (blocks, BLOCK), padded with
 rows of weight 0. The row loop is always innermost, so that it vectorises.
 
-`sets` is (3, rules, inputs): centre, 1 / width, and a bell's slope. An inverse width of 0 means that the
-rule ignores the input. `conclusions` is (rules, 1 + k): a constant, then slopes on the first k inputs.
+`sets` is (3, rules, inputs): centre, width and a bell's slope. An infinite width makes a rule ignore an
+input. `shares` is (blocks, rules, BLOCK): each rule's share of a row's total firing strength.
+`conclusions` is (rules, 1 + k): a constant, then slopes on the first k inputs.
+
+The `single_` kernels serve the default case, Cauchy sets, in single precision and three inputs at a time.
+They need x in [0, 1], centres within 500 of it and finite widths of at least 0.001. Every kernel adds up
+the blocks in double precision.
 """
+
+from typing import Any
 
 import numpy as np
 
 from clearfis.arrays import Floats
 from clearfis.kernels.jit import kernel
 
-BLOCK = 256
+BLOCK = 512
 CAUCHY, GAUSSIAN, BELL = 0, 1, 2
 
-# So many Cauchy factors can be multiplied before the product has to move into a logarithm.
-_SAFE_FACTORS = 32
 _HUGE = 1e300
 _LOOPS_BEAT_BLAS = 12
+_CACHE_LINE = 64
+# Shares stay above this, so that their products are never subnormal, which is slow.
+_LEAST_SINGLE_SHARE = np.float32(1e-15)
+_LEAST_LOG_SHARE = -200.0
 
 
 @kernel
-def _cauchy_denominator(x: Floats, sets: Floats, rule: int, first: int, last: int, out: Floats) -> None:
-    for i in range(BLOCK):
-        out[i] = 1.0
-    for j in range(first, last):
-        center, inverse = sets[0, rule, j], sets[1, rule, j]
-        for i in range(BLOCK):
-            z = (x[j, i] - center) * inverse
-            out[i] *= 1.0 + z * z
-
-
-@kernel
-def _log_strength(x: Floats, sets: Floats, family: int, rule: int, out: Floats, scratch: Floats) -> None:
-    n_inputs = x.shape[0]
-    for i in range(BLOCK):
-        out[i] = 0.0
-    if family == CAUCHY:
-        for first in range(0, n_inputs, _SAFE_FACTORS):
-            _cauchy_denominator(x, sets, rule, first, min(first + _SAFE_FACTORS, n_inputs), scratch)
-            for i in range(BLOCK):
-                out[i] -= np.log(min(scratch[i], _HUGE))
-        return
-    for j in range(n_inputs):
-        center, inverse, slope = sets[0, rule, j], sets[1, rule, j], sets[2, rule, j]
-        if family == GAUSSIAN:
-            for i in range(BLOCK):
-                z = (x[j, i] - center) * inverse
-                out[i] -= 0.5 * z * z
-        elif inverse > 0.0:
-            for i in range(BLOCK):
-                z = (x[j, i] - center) * inverse
-                out[i] -= np.log1p(min((z * z) ** slope, _HUGE))
-
-
-@kernel
-def _fire(x: Floats, sets: Floats, family: int, shares: Floats, scratch: Floats) -> None:
-    """Fill `shares` (rules, BLOCK) with each rule's share of the total firing strength."""
-    n_rules, n_inputs = sets.shape[1], sets.shape[2]
-    if family == CAUCHY and n_inputs <= _SAFE_FACTORS:
-        for r in range(n_rules):
-            _cauchy_denominator(x, sets, r, 0, n_inputs, scratch)
-            for i in range(BLOCK):
-                shares[r, i] = 1.0 / min(scratch[i], _HUGE)
-    else:
-        for r in range(n_rules):
-            _log_strength(x, sets, family, r, shares[r], scratch)
-        for i in range(BLOCK):
-            scratch[i] = shares[0, i]
-        for r in range(1, n_rules):
-            for i in range(BLOCK):
-                scratch[i] = max(scratch[i], shares[r, i])
-        for r in range(n_rules):
-            for i in range(BLOCK):
-                # The floor keeps later products clear of subnormal numbers, which are slow.
-                shares[r, i] = np.exp(max(shares[r, i] - scratch[i], -200.0))
-    for i in range(BLOCK):
-        scratch[i] = 0.0
-    for r in range(n_rules):
-        for i in range(BLOCK):
-            scratch[i] += shares[r, i]
-    for i in range(BLOCK):
-        scratch[i] = 1.0 / scratch[i]
-    for r in range(n_rules):
-        for i in range(BLOCK):
-            shares[r, i] *= scratch[i]
-
-
-@kernel
-def _conclude(x: Floats, conclusions: Floats, shares: Floats, said: Floats, prediction: Floats) -> None:
-    for i in range(BLOCK):
-        prediction[i] = 0.0
-    for r in range(conclusions.shape[0]):
-        constant = conclusions[r, 0]
-        for i in range(BLOCK):
-            said[r, i] = constant
-        for j in range(conclusions.shape[1] - 1):
-            slope = conclusions[r, j + 1]
-            for i in range(BLOCK):
-                said[r, i] += slope * x[j, i]
-        for i in range(BLOCK):
-            prediction[i] += shares[r, i] * said[r, i]
+def aligned(like: Any, rows: int) -> Any:
+    """An empty (rows, BLOCK) array on a cache line's boundary, where vector loads are twice as fast."""
+    raw = np.empty(rows * BLOCK + _CACHE_LINE, like.dtype)
+    skip = (_CACHE_LINE - np.int64(raw.ctypes.data) % _CACHE_LINE) // raw.itemsize
+    return raw[skip : skip + rows * BLOCK].reshape(rows, BLOCK)
 
 
 @kernel
 def firing_shares(x: Floats, sets: Floats, family: int) -> Floats:
-    """Shape (blocks, rules, BLOCK)."""
-    shares = np.empty((x.shape[0], sets.shape[1], BLOCK))
-    scratch = np.empty(BLOCK)
-    for block in range(x.shape[0]):
-        _fire(x[block], sets, family, shares[block], scratch)
+    n_blocks, n_rules = x.shape[0], sets.shape[1]
+    shares = aligned(x, n_blocks * n_rules).reshape(n_blocks, n_rules, BLOCK)
+    top, total = aligned(x, 1)[0], aligned(x, 1)[0]
+    for block in range(n_blocks):
+        rows, logs = x[block], shares[block]
+        for i in range(BLOCK):
+            top[i], total[i] = -np.inf, 0.0
+        for r in range(n_rules):
+            for i in range(BLOCK):
+                logs[r, i] = 0.0
+            for j in range(sets.shape[2]):
+                center, inverse, slope = sets[0, r, j], 1.0 / sets[1, r, j], sets[2, r, j]
+                if family == GAUSSIAN:
+                    for i in range(BLOCK):
+                        logs[r, i] -= 0.5 * ((rows[j, i] - center) * inverse) ** 2
+                elif inverse > 0.0:
+                    for i in range(BLOCK):
+                        square = ((rows[j, i] - center) * inverse) ** 2
+                        logs[r, i] -= np.log(1.0 + min(square if family == CAUCHY else square**slope, _HUGE))
+            for i in range(BLOCK):
+                top[i] = max(top[i], logs[r, i])
+        for r in range(n_rules):
+            for i in range(BLOCK):
+                logs[r, i] = np.exp(max(logs[r, i] - top[i], _LEAST_LOG_SHARE))
+                total[i] += logs[r, i]
+        for r in range(n_rules):
+            for i in range(BLOCK):
+                logs[r, i] /= total[i]
     return shares
 
 
 @kernel
-def normal_equations(
-    x: Floats, y: Floats, weight: Floats, sets: Floats, family: int, n_slopes: int
-) -> Floats:
+def _triple(sets: Floats, rule: int, first: int, offset: int) -> tuple[int, np.float32, np.float32]:
+    """The input, centre and squared width of one of three inputs; past the last, a set too wide to matter."""
+    j = first + offset
+    if j < sets.shape[2]:
+        return j, np.float32(sets[0, rule, j]), np.float32(sets[1, rule, j] ** 2)
+    return first, np.float32(0.0), np.float32(1e9)
+
+
+@kernel
+def _move_exponents(bits: Any, exponents: Any, rule: int) -> None:
+    for i in range(BLOCK):
+        exponents[rule, i] += (bits[rule, i] >> 23) - 127
+        bits[rule, i] = (bits[rule, i] & 0x007FFFFF) | 0x3F800000
+
+
+@kernel
+def single_cauchy_shares(x: Any, sets: Floats) -> Any:
+    """`firing_shares` with no logarithm: a product that might overflow hands its exponent to an integer."""
+    n_blocks, n_rules, one = x.shape[0], sets.shape[1], np.float32(1.0)
+    shares = aligned(x, n_blocks * n_rules).reshape(n_blocks, n_rules, BLOCK)
+    product, total = aligned(x, n_rules), aligned(x, 1)[0]
+    bits, exponents = product.view(np.int32), np.zeros((n_rules, BLOCK), np.int32)
+    n_triples = (sets.shape[2] + 2) // 3
+    scales, crowded = np.ones((n_rules, n_triples)), np.zeros((n_rules, n_triples), np.bool_)
+    any_crowded = False
+    for r in range(n_rules):
+        bound = 1.0
+        for t in range(n_triples):
+            most = 1.0
+            for offset in range(3):
+                _, center, square = _triple(sets, r, 3 * t, offset)
+                scales[r, t] /= square
+                most *= 1.0 + float((abs(center - 0.5) + 0.5) ** 2 / square)
+            crowded[r, t] = bound * most > 1e36
+            bound = (2.0 if crowded[r, t] else bound) * most
+            any_crowded |= crowded[r, t]
+    for block in range(n_blocks):
+        for r in range(n_rules):
+            for i in range(BLOCK):
+                product[r, i] = one
+            for t in range(n_triples):
+                if crowded[r, t]:
+                    _move_exponents(bits, exponents, r)
+                j0, c0, w0 = _triple(sets, r, 3 * t, 0)
+                j1, c1, w1 = _triple(sets, r, 3 * t, 1)
+                j2, c2, w2 = _triple(sets, r, 3 * t, 2)
+                scale = np.float32(scales[r, t])
+                for i in range(BLOCK):
+                    d0, d1, d2 = x[block, j0, i] - c0, x[block, j1, i] - c1, x[block, j2, i] - c2
+                    # The max stops the compiler from regrouping the factors into one that overflows.
+                    product[r, i] *= max((w0 + d0 * d0) * (w1 + d1 * d1) * (w2 + d2 * d2) * scale, one)
+        if any_crowded:
+            for r in range(n_rules):
+                _move_exponents(bits, exponents, r)
+            for i in range(BLOCK):
+                least = exponents[0, i]
+                for r in range(1, n_rules):
+                    least = min(least, exponents[r, i])
+                for r in range(n_rules):
+                    bits[r, i] += min(exponents[r, i] - least, 100) << 23
+                    exponents[r, i] = 0
+        for i in range(BLOCK):
+            total[i] = 0
+        for r in range(n_rules):
+            for i in range(BLOCK):
+                product[r, i] = one / product[r, i]
+                total[i] += product[r, i]
+        for i in range(BLOCK):
+            total[i] = one / total[i]
+        for r in range(n_rules):
+            for i in range(BLOCK):
+                shares[block, r, i] = max(product[r, i] * total[i], _LEAST_SINGLE_SHARE)
+    return shares
+
+
+@kernel
+def normal_equations(x: Any, y: Any, weight: Any, shares: Any, n_slopes: int) -> Floats:
     """The weighted Gram matrix of the conclusions' design, with the target as its last column."""
-    n_rules = sets.shape[1]
+    n_rules = shares.shape[1]
     size = n_rules * (1 + n_slopes) + 1
     gram = np.zeros((size, size))
-    design, scratch = np.empty((size, BLOCK)), np.empty(BLOCK)
-    shares = design[:n_rules] if n_slopes == 0 else np.empty((n_rules, BLOCK))
+    design, root = aligned(x, size), aligned(x, 1)[0]
     for block in range(x.shape[0]):
-        _fire(x[block], sets, family, shares, scratch)
         for i in range(BLOCK):
-            design[size - 1, i] = y[block, i]
-        if n_slopes:
-            for r in range(n_rules):
-                row = r * (1 + n_slopes)
-                for i in range(BLOCK):
-                    design[row, i] = shares[r, i]
-                for j in range(n_slopes):
-                    for i in range(BLOCK):
-                        design[row + 1 + j, i] = shares[r, i] * x[block, j, i]
-        if size > _LOOPS_BEAT_BLAS:
+            root[i] = np.sqrt(weight[block, i])
+            design[size - 1, i] = root[i] * y[block, i]
+        for r in range(n_rules):
+            row = r * (1 + n_slopes)
             for i in range(BLOCK):
-                scratch[i] = np.sqrt(weight[block, i])
-            for a in range(size):
+                design[row, i] = root[i] * shares[block, r, i]
+            for j in range(n_slopes):
                 for i in range(BLOCK):
-                    design[a, i] *= scratch[i]
+                    design[row + 1 + j, i] = root[i] * shares[block, r, i] * x[block, j, i]
+        if size > _LOOPS_BEAT_BLAS:
             product = np.dot(design, design.T)
             for a in range(size):
                 for b in range(a + 1):
@@ -149,9 +173,9 @@ def normal_equations(
             continue
         for a in range(size):
             for b in range(a + 1):
-                total = 0.0
+                total = x.dtype.type(0)
                 for i in range(BLOCK):
-                    total += weight[block, i] * design[a, i] * design[b, i]
+                    total += design[a, i] * design[b, i]
                 gram[a, b] += total
     for a in range(size):
         for b in range(a):
@@ -160,66 +184,132 @@ def normal_equations(
 
 
 @kernel
-def squared_error(
-    x: Floats, y: Floats, weight: Floats, sets: Floats, family: int, conclusions: Floats
-) -> float:
+def _conclude(x: Any, shares: Any, block: int, conclusions: Floats, said: Any, prediction: Any) -> None:
+    for i in range(BLOCK):
+        prediction[i] = 0
+    for r in range(conclusions.shape[0]):
+        constant = x.dtype.type(conclusions[r, 0])
+        for i in range(BLOCK):
+            said[r, i] = constant
+        for j in range(conclusions.shape[1] - 1):
+            slope = x.dtype.type(conclusions[r, j + 1])
+            for i in range(BLOCK):
+                said[r, i] += slope * x[block, j, i]
+        for i in range(BLOCK):
+            prediction[i] += shares[block, r, i] * said[r, i]
+
+
+@kernel
+def squared_error(x: Any, y: Any, weight: Any, shares: Any, conclusions: Floats) -> float:
     """The weighted sum of squared errors."""
-    shares, said = np.empty((sets.shape[1], BLOCK)), np.empty((sets.shape[1], BLOCK))
-    prediction = np.empty(BLOCK)
+    said, prediction = aligned(x, shares.shape[1]), aligned(x, 1)[0]
     total = 0.0
     for block in range(x.shape[0]):
-        _fire(x[block], sets, family, shares, prediction)
-        _conclude(x[block], conclusions, shares, said, prediction)
+        _conclude(x, shares, block, conclusions, said, prediction)
         for i in range(BLOCK):
-            total += weight[block, i] * (prediction[i] - y[block, i]) ** 2
+            error = prediction[i] - y[block, i]
+            total += weight[block, i] * error * error
     return total
 
 
 @kernel
-def error_gradient(
-    x: Floats, y: Floats, weight: Floats, sets: Floats, family: int, conclusions: Floats
-) -> Floats:
-    """The gradient of `squared_error` by centre, width and slope, shape (3, rules, inputs)."""
-    n_rules, n_inputs = sets.shape[1], sets.shape[2]
-    gradient = np.zeros((3, n_rules, n_inputs))
-    shares, said = np.empty((n_rules, BLOCK)), np.empty((n_rules, BLOCK))
-    prediction, pull = np.empty(BLOCK), np.empty(BLOCK)
-    for block in range(x.shape[0]):
-        rows = x[block]
-        _fire(rows, sets, family, shares, prediction)
-        _conclude(rows, conclusions, shares, said, prediction)
-        for r in range(n_rules):
-            # The derivative of each row's error by the logarithm of this rule's strength.
+def _pulls(
+    x: Any, y: Any, weight: Any, shares: Any, block: int, conclusions: Floats, price: Floats, out: Any
+) -> None:
+    """The derivative of each row's loss by each rule's log strength. `out` has two spare rows."""
+    n_rules = shares.shape[1]
+    prediction, paid = out[n_rules], out[n_rules + 1]
+    _conclude(x, shares, block, conclusions, out, prediction)
+    for i in range(BLOCK):
+        paid[i] = 0
+    for r in range(n_rules):
+        own = x.dtype.type(price[r])
+        if own != 0:
             for i in range(BLOCK):
-                error = 2.0 * weight[block, i] * (prediction[i] - y[block, i])
-                pull[i] = error * shares[r, i] * (said[r, i] - prediction[i])
-            for j in range(n_inputs):
-                center, inverse, slope = sets[0, r, j], sets[1, r, j], sets[2, r, j]
+                paid[i] += own * shares[block, r, i]
+    for r in range(n_rules):
+        own = x.dtype.type(price[r])
+        for i in range(BLOCK):
+            error = prediction[i] - y[block, i]
+            change = (error + error) * (out[r, i] - prediction[i]) + own - paid[i]
+            out[r, i] = weight[block, i] * shares[block, r, i] * change
+
+
+@kernel
+def gradient(
+    x: Floats,
+    y: Floats,
+    weight: Floats,
+    shares: Floats,
+    conclusions: Floats,
+    price: Floats,
+    sets: Floats,
+    family: int,
+) -> Floats:
+    """The gradient by `sets` of the weighted sum over rows of: squared error + shares . price."""
+    result = np.zeros(sets.shape)
+    pulls = aligned(x, sets.shape[1] + 2)
+    for block in range(x.shape[0]):
+        _pulls(x, y, weight, shares, block, conclusions, price, pulls)
+        for r in range(sets.shape[1]):
+            for j in range(sets.shape[2]):
+                center, inverse, slope = sets[0, r, j], 1.0 / sets[1, r, j], sets[2, r, j]
                 by_center = by_width = by_slope = 0.0
-                if family == CAUCHY:
+                if family == BELL:
                     for i in range(BLOCK):
-                        z = (rows[j, i] - center) * inverse
-                        part = pull[i] * z / (1.0 + z * z)
-                        by_center += part
-                        by_width += part * z
-                    inverse *= 2.0
-                elif family == GAUSSIAN:
-                    for i in range(BLOCK):
-                        z = (rows[j, i] - center) * inverse
-                        part = pull[i] * z
-                        by_center += part
-                        by_width += part * z
-                else:
-                    for i in range(BLOCK):
-                        z = (rows[j, i] - center) * inverse
+                        z = (x[block, j, i] - center) * inverse
                         if z * z > 0.0:
                             log_square = np.log(z * z)
-                            part = pull[i] / (1.0 + np.exp(-slope * log_square))
-                            by_center += part / z
-                            by_width += part
+                            part = pulls[r, i] / (1.0 + np.exp(-slope * log_square))
+                            by_center += 2.0 * slope * part / z
+                            by_width += 2.0 * slope * part
                             by_slope -= part * log_square
-                    inverse *= 2.0 * slope
-                gradient[0, r, j] += by_center * inverse
-                gradient[1, r, j] += by_width * inverse
-                gradient[2, r, j] += by_slope
-    return gradient
+                else:
+                    for i in range(BLOCK):
+                        z = (x[block, j, i] - center) * inverse
+                        part = pulls[r, i] * (z if family == GAUSSIAN else 2.0 * z / (1.0 + z * z))
+                        by_center += part
+                        by_width += part * z
+                result[0, r, j] += by_center * inverse
+                result[1, r, j] += by_width * inverse
+                result[2, r, j] += by_slope
+    return result
+
+
+@kernel
+def single_cauchy_gradient(
+    x: Any, y: Any, weight: Any, shares: Any, conclusions: Floats, price: Floats, sets: Floats
+) -> Floats:
+    """`gradient` with one division for three inputs."""
+    n_rules, n_inputs = sets.shape[1], sets.shape[2]
+    sums, totals = np.zeros((2, n_rules, n_inputs + 2)), np.zeros(n_rules)
+    pulls = aligned(x, n_rules + 2)
+    for block in range(x.shape[0]):
+        _pulls(x, y, weight, shares, block, conclusions, price, pulls)
+        for r in range(n_rules):
+            pulled = np.float32(0.0)
+            for i in range(BLOCK):
+                pulled += pulls[r, i]
+            totals[r] += pulled
+            for first in range(0, n_inputs, 3):
+                j0, c0, w0 = _triple(sets, r, first, 0)
+                j1, c1, w1 = _triple(sets, r, first, 1)
+                j2, c2, w2 = _triple(sets, r, first, 2)
+                a0 = a1 = a2 = b0 = b1 = b2 = np.float32(0.0)
+                for i in range(BLOCK):
+                    d0, d1, d2 = x[block, j0, i] - c0, x[block, j1, i] - c1, x[block, j2, i] - c2
+                    t0, t1, t2 = w0 + d0 * d0, w1 + d1 * d1, w2 + d2 * d2
+                    over_all = pulls[r, i] / (t0 * t1 * t2)
+                    q0, q1, q2 = over_all * t2 * t1, over_all * t2 * t0, over_all * (t0 * t1)
+                    a0, a1, a2 = a0 + q0 * d0, a1 + q1 * d1, a2 + q2 * d2
+                    b0, b1, b2 = b0 + q0, b1 + q1, b2 + q2
+                for offset, (a, b) in enumerate(((a0, b0), (a1, b1), (a2, b2))):
+                    sums[0, r, first + offset] += a
+                    sums[1, r, first + offset] += b
+    result = np.zeros(sets.shape)
+    for r in range(n_rules):
+        for j in range(n_inputs):
+            result[0, r, j] = 2.0 * sums[0, r, j]
+            # d^2 / t is 1 - width^2 / t, which spares the loop a multiplication.
+            result[1, r, j] = 2.0 * (totals[r] / sets[1, r, j] - sets[1, r, j] * sums[1, r, j])
+    return result

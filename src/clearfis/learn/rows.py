@@ -19,7 +19,8 @@ from clearfis.arrays import Floats, Integers
 from clearfis.system.variables import Input
 
 SAMPLE_ROWS = 20_000
-_LEAST_SHARD_ROWS = 4096
+# A smaller shard is done sooner than a thread can be woken.
+_LEAST_SHARD_CELLS = 250_000
 _MOST_SHARDS = 64
 
 
@@ -118,7 +119,7 @@ def _even_slices(length: int, parts: int) -> list[slice]:
 
 def split(shard: Shard) -> list[Shard]:
     """A power of two of equal shards, which divides evenly among the usual numbers of threads."""
-    parts = min(_MOST_SHARDS, 1 << max(0, (len(shard.y) // _LEAST_SHARD_ROWS).bit_length() - 1))
+    parts = min(_MOST_SHARDS, 1 << max(0, (shard.x.size // _LEAST_SHARD_CELLS).bit_length() - 1))
     return [shard.take(part) for part in _even_slices(len(shard.y), parts)]
 
 

@@ -12,7 +12,11 @@ from clearfis.system.measures import ACTIVE
 def _touched(shard: Shard, system: FuzzySystem) -> Floats:
     total = np.zeros(len(system.rules))
     for rows in system.rule_table.chunks(len(shard.y)):
-        total += (firing(system, shard.x[rows]) > ACTIVE) @ shard.weight[rows]
+        strengths = firing(system, shard.x[rows])
+        # A weighted average shares each row out among the rules.
+        total += (strengths if system.inference.kind == "average" else strengths > ACTIVE) @ shard.weight[
+            rows
+        ]
     return total
 
 

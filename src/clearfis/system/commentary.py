@@ -28,8 +28,8 @@ def readability(measures: Interpretability) -> list[tuple[str, str]]:
         lines.append(
             (
                 "Spacing",
-                f"Neighbouring terms lie {measures.distinguishability:.2f} of an input's range apart on average "
-                "(distinguishability D).",
+                f"Neighbouring terms lie {measures.distinguishability:.2f} of an input's range apart "
+                "on average (distinguishability D).",
             )
         )
     if measures.coverage is not None:
@@ -38,8 +38,9 @@ def readability(measures: Interpretability) -> list[tuple[str, str]]:
         lines.append(
             (
                 "Caution",
-                f"{percent(measures.centers_outside).capitalize()} of the terms are centred outside the data. "
-                'Read "above range" as "the higher the better the match", not as a typical value.',
+                f"{percent(measures.centers_outside).capitalize()} of the terms are centred outside "
+                'the data. Read "above range" as "the higher the better the match", '
+                "not as a typical value.",
             )
         )
     if measures.co_firing is not None and measures.rules:

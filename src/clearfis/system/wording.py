@@ -174,7 +174,10 @@ def _matching_sentences(system: FuzzySystem) -> list[str]:
         listed = "; ".join(f"{name}: {formula}" for formula, name in formulas.items())
         sentences.append(f"A value x matches a term from 0 to 1, by its shape. {listed}.")
     conditions = system.rule_table.conditions
-    qualified = [*conditions, *(c for rule in system.rules for c in rule.conclusions if isinstance(c, Is))]
+    qualified: list[Condition | Is] = [
+        *conditions,
+        *(c for rule in system.rules for c in rule.conclusions if isinstance(c, Is)),
+    ]
     if any(condition.through is not None for condition in conditions):
         sentences.append(
             '"At least", "at most" and "to" add up the matches of the terms they span (1 at most).'

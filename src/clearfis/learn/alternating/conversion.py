@@ -100,7 +100,7 @@ def _in_units(variable: NumericInput, sets: Floats, settings: Settings) -> Float
 
 
 def rounded_sets(sets: Floats, space: Space, settings: Settings) -> Floats:
-    """The sets that will be printed, in the unit cube again, so that the conclusions can be fitted to them."""
+    """The sets as they will be printed, so that the conclusions can be fitted to those."""
     sets = sets.copy()
     for axis, variable in enumerate(space.numeric):
         centers, widths, slopes = _in_units(variable, sets[:, :, axis], settings)
@@ -159,8 +159,9 @@ def to_system(
                 names = labels.by_position([shape.center for shape in shapes], *variable.range)
             terms = [Term(name, shape) for name, shape in zip(names, shapes, strict=False)]
         inputs[column] = variable.replace(terms=terms)
-        for rule, term in zip(order, terms, strict=True) if init is None else ():
-            asked[rule][column] = Condition(variable.name, term.label)
+        if init is None:
+            for rule, label in zip(order, [term.label for term in inputs[column].terms], strict=True):
+                asked[rule][column] = Condition(variable.name, label)
     said = [_conclusion(row, data, space, error) for row in conclusions]
     if init is not None:
         rules = [Rule(rule.conditions, (then,)) for rule, then in zip(init.rules, said, strict=True)]

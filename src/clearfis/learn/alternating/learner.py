@@ -6,7 +6,6 @@ import numpy as np
 
 from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError
-from clearfis.kernels import anfis
 from clearfis.learn.alternating import conversion
 from clearfis.learn.alternating.network import Network, Part
 from clearfis.learn.alternating.settings import FAMILIES, Settings
@@ -23,7 +22,7 @@ MAX_UNKNOWNS = 5000
 
 _STARTS = 4
 _UNKNOWNS_FOR_ONE_START = 100
-_SEARCH_ROWS = 8 * anfis.BLOCK
+_SEARCH_ROWS = 2300  # seven eighths of these fill four blocks
 _LEAST_ROWS_TO_VALIDATE = 40
 _RAMP = 0.7
 _FINE_RATE = 0.1
@@ -53,7 +52,7 @@ class _Problem:
         return float(np.cov(self.space.scaled_target(self.sample.y), aweights=self.sample.weight, ddof=0))
 
     def part(self, rows: Rows, name: str) -> Part:
-        return Part(rows.map(blocks, self.space, name))
+        return Part(rows.map(blocks, self.space, name, self.network.precision))
 
     def trainer(self, rows: Rows) -> Trainer:
         if self.data.n_rows < _LEAST_ROWS_TO_VALIDATE:
@@ -85,7 +84,7 @@ def learn(data: Training, settings: Settings) -> tuple[FuzzySystem, dict[str, Fl
 
     best = runs[-1].result
     sets = conversion.rounded_sets(best.sets, problem.space, problem.settings)
-    conclusions, error = problem.network.solve(problem.part(data.rows, "all"), sets, best.ridge)
+    conclusions, error, *_ = problem.network.solve(problem.part(data.rows, "all"), sets, best.ridge)
     system = conversion.to_system(data, problem.space, problem.settings, sets, conclusions, np.sqrt(error))
     return with_support(system, data.rows, data.n_rows), _history(runs, problem.space)
 

@@ -4,33 +4,59 @@
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from clearfis.arrays import Floats, Integers
 from clearfis.kernels import anfis
 from clearfis.learn.alternating.space import Blocks
 from clearfis.learn.rows import Rows
 
-
-def _weight(part: Blocks) -> float:
-    return float(part.weight.sum())
+_QUICK_UNKNOWNS = 256
 
 
-def _normal_equations(part: Blocks, sets: Floats, family: int, n_slopes: int) -> Floats:
-    return anfis.normal_equations(*part, sets, family, n_slopes)
+class _Fired(NamedTuple):
+    """One shard after the forward pass."""
+
+    blocks: Blocks
+    shares: Floats
+    gram: Floats
 
 
-def _squared_error(part: Blocks, sets: Floats, family: int, conclusions: Floats) -> float:
-    return anfis.squared_error(*part, sets, family, conclusions)
+def _shares(blocks: Blocks, sets: Floats, family: int) -> Floats:
+    if blocks.x.dtype == np.float32:
+        return anfis.single_cauchy_shares(blocks.x, sets)
+    return anfis.firing_shares(blocks.x, sets, family)
 
 
-def _error_gradient(part: Blocks, sets: Floats, family: int, conclusions: Floats) -> Floats:
-    return anfis.error_gradient(*part, sets, family, conclusions)
+def _forward(blocks: Blocks, sets: Floats, family: int, n_slopes: int | None) -> _Fired:
+    shares = _shares(blocks, sets, family)
+    gram = np.empty(0) if n_slopes is None else anfis.normal_equations(*blocks, shares, n_slopes)
+    return _Fired(blocks, shares, gram)
 
 
-def _listed(part: Blocks) -> list[Blocks]:
-    return [part]
+def _backward(fired: _Fired, conclusions: Floats, price: Floats, sets: Floats, family: int) -> Floats:
+    if fired.shares.dtype == np.float32:
+        return anfis.single_cauchy_gradient(*fired.blocks, fired.shares, conclusions, price, sets)
+    return anfis.gradient(*fired.blocks, fired.shares, conclusions, price, sets, family)
+
+
+def _squared_error(blocks: Blocks, sets: Floats, family: int, conclusions: Floats) -> float:
+    return anfis.squared_error(*blocks, _shares(blocks, sets, family), conclusions)
+
+
+def _weight(blocks: Blocks) -> float:
+    return float(blocks.weight.sum(dtype=float))
+
+
+def _gram(fired: _Fired) -> Floats:
+    return fired.gram
+
+
+def _listed(fired: _Fired) -> list[tuple[Floats, ...]]:
+    return [(*fired.blocks, fired.shares)]
 
 
 class Part:
@@ -39,6 +65,15 @@ class Part:
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
         self.weight: float = rows.sum(_weight)
+
+
+class Solution(NamedTuple):
+    """The best conclusions for some sets, their mean squared error, and each rule's mean share."""
+
+    conclusions: Floats
+    error: float
+    mean_shares: Floats
+    fired: Rows
 
 
 @dataclass(frozen=True)
@@ -52,53 +87,62 @@ class Network:
     prior: Floats
     term_of: Integers | None = None
 
-    def rule_sets(self, sets: Floats) -> Floats:
-        """The sets as the kernels take them."""
-        sets = sets.copy()
-        sets[1] = 1 / sets[1]
+    @property
+    def precision(self) -> type:
+        """Constants are well enough conditioned for single precision; slopes are not."""
+        is_default = self.family == anfis.CAUCHY and self.term_of is None and self.prior.shape[1] == 1
+        return np.float32 if is_default else np.float64
+
+    def _by_rule(self, sets: Floats) -> Floats:
         if self.term_of is None:
             return sets
-        return np.ascontiguousarray(
-            np.take_along_axis(sets, self.term_of[None], axis=1) * (self.term_of >= 0)
-        )
+        sets = np.ascontiguousarray(np.take_along_axis(sets, self.term_of[None], axis=1))
+        sets[1, self.term_of < 0] = np.inf
+        return sets
 
-    def solve(self, part: Part, sets: Floats, ridge: float) -> tuple[Floats, float]:
-        """The conclusions that minimise mean squared error plus `ridge` times their distance from the prior.
+    def solve(self, part: Part, sets: Floats, ridge: float) -> Solution:
+        """Minimise the mean squared error plus `ridge` times the squared distance from the prior."""
+        width, prior = self.prior.shape[1], self.prior.ravel()
+        few_rows = len(prior) > max(part.weight, _QUICK_UNKNOWNS)
+        fired = part.rows.map(_forward, self._by_rule(sets), self.family, None if few_rows else width - 1)
+        if few_rows:
+            return self._solve_by_rows(fired, part.weight, ridge)
+        gram = fired.sum(_gram) / part.weight
+        square, moment = gram[:-1, :-1], gram[-1, :-1]
+        found = _ridge_solve(square, ridge, moment + ridge * prior)
+        error = max(float(gram[-1, -1] + found @ (square @ found - 2 * moment)), 0.0)
+        return Solution(found.reshape(-1, width), error, square[::width, ::width].sum(axis=0), fired)
 
-        Returns them with that mean squared error.
-        """
-        if self.prior.size > max(part.weight, anfis.BLOCK):
-            return self._solve_by_rows(part, sets, ridge)
-        n_slopes = self.prior.shape[1] - 1
-        gram = part.rows.sum(_normal_equations, self.rule_sets(sets), self.family, n_slopes) / part.weight
-        square, moment, prior = gram[:-1, :-1], gram[-1, :-1], self.prior.ravel()
-        solution = np.linalg.solve(square + ridge * np.eye(len(prior)), moment + ridge * prior)
-        error = gram[-1, -1] + solution @ (square @ solution - 2 * moment)
-        return solution.reshape(self.prior.shape), max(float(error), 0.0)
-
-    def _solve_by_rows(self, part: Part, sets: Floats, ridge: float) -> tuple[Floats, float]:
+    def _solve_by_rows(self, fired: Rows, total: float, ridge: float) -> Solution:
         """The same solution through a rows x rows system, for when there are fewer rows than unknowns."""
-        x, y, weight = (np.concatenate(arrays) for arrays in zip(*part.rows.sum(_listed), strict=True))
+        x, y, weight, shares = (np.concatenate(arrays) for arrays in zip(*fired.sum(_listed), strict=True))
         real = weight > 0
-        root = np.sqrt(weight[real] / part.weight)
-        shares = anfis.firing_shares(x, self.rule_sets(sets), self.family).transpose(0, 2, 1)[real]
-        shares *= root[:, None]
-        linear = np.column_stack(
-            [np.ones(len(root)), x.transpose(0, 2, 1)[real][:, : self.prior.shape[1] - 1]]
-        )
+        root = np.sqrt(weight[real] / total)
+        shares = shares.transpose(0, 2, 1)[real] * root[:, None]
+        sloped = x.transpose(0, 2, 1)[real][:, : self.prior.shape[1] - 1]
+        linear = np.column_stack([np.ones(len(root)), sloped])
         residual = root * y[real] - ((shares @ self.prior) * linear).sum(axis=1)
-        inner = (shares @ shares.T) * (linear @ linear.T)
-        dual = np.linalg.solve(inner + ridge * np.eye(len(root)), residual)
-        return self.prior + shares.T @ (dual[:, None] * linear), float(ridge**2 * (dual @ dual))
+        dual = _ridge_solve((shares @ shares.T) * (linear @ linear.T), ridge, residual)
+        conclusions = self.prior + shares.T @ (dual[:, None] * linear)
+        return Solution(conclusions, float(ridge**2 * (dual @ dual)), root @ shares, fired)
 
     def error(self, part: Part, sets: Floats, conclusions: Floats) -> float:
-        return part.rows.sum(_squared_error, self.rule_sets(sets), self.family, conclusions) / part.weight
+        return part.rows.sum(_squared_error, self._by_rule(sets), self.family, conclusions) / part.weight
 
-    def gradient(self, part: Part, sets: Floats, conclusions: Floats) -> Floats:
-        """The gradient of `error` by `sets`."""
-        by_rule = part.rows.sum(_error_gradient, self.rule_sets(sets), self.family, conclusions) / part.weight
+    def gradient(self, part: Part, sets: Floats, solution: Solution, price: Floats) -> Floats:
+        """The gradient by `sets` of: mean squared error + mean shares . price."""
+        arguments = solution.conclusions, price, self._by_rule(sets), self.family
+        by_rule = solution.fired.sum(_backward, *arguments) / part.weight
         if self.term_of is None:
             return by_rule
         by_term = np.zeros_like(sets)
-        np.add.at(by_term, (slice(None), self.term_of, np.arange(sets.shape[2])), by_rule)
+        for total, values in zip(by_term, by_rule, strict=True):
+            np.add.at(total, (self.term_of, np.arange(sets.shape[2])), values)
         return by_term
+
+
+def _ridge_solve(square: Floats, ridge: float, right: Floats) -> Floats:
+    # LAPACK directly: on five unknowns NumPy's wrapper costs several times the solution itself.
+    square = square.copy()
+    square.flat[:: len(square) + 1] += ridge
+    return lapack.dgesv(square.T, right, overwrite_a=True)[2]

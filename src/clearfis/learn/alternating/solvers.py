@@ -7,18 +7,30 @@ import numpy as np
 
 from clearfis.arrays import Floats
 from clearfis.kernels import spacing
+from clearfis.learn.alternating.network import Solution
 from clearfis.learn.alternating.settings import Settings
 
 PAPER_RIDGE = 1e-4
+LEAST_WIDTH = 1e-3
 
 # The widest set, as a multiple of the target D, for which neighbours cross at or below 0.69.
 _WIDEST = {"cauchy": 0.745, "gaussian": 0.58, "bell": 0.55}
+_LEAST_FAIR_SHARE = 0.25
+_REVIVAL = 0.02
+_FARTHEST = 500.0
 _BELL_SLOPES = (1.0, 4.0)
 _NARROWEST = 0.01
 _INPUTS_AT_FULL_STEP = 16
 _INFLUENCE_COST = 200.0
 _CONSTANT_RIDGE = 5e-4
 _SLOPE_PRECISION = 30.0
+
+_PAPER_LOW = np.array([-_FARTHEST, LEAST_WIDTH, 0.1])[:, None, None]
+_PAPER_HIGH = np.array([_FARTHEST, 1.0, np.inf])[:, None, None]
+
+
+def _clipped(gradient: Floats) -> Floats:
+    return np.minimum(np.maximum(gradient, -1.0), 1.0)
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,9 @@ class Schedule:
 class Solver(Protocol):
     def ridge(self, noise: float, n_rows: float) -> float:
         """The ridge for the mean squared error, given the latest error on unseen rows."""
+
+    def price(self, solution: Solution) -> Floats:
+        """What a unit of each rule's mean share adds to the loss."""
 
     def meets_target(self, epoch: int, mean_distance: float) -> bool:
         """Whether the sets are far enough apart for this epoch to be returned."""
@@ -49,19 +64,22 @@ class Paper:
     n_numeric: int
 
     def ridge(self, noise: float, n_rows: float) -> float:
-        return PAPER_RIDGE / n_rows
+        # On a large table the paper's ridge would drop below the rounding error of the sums.
+        return max(PAPER_RIDGE / n_rows, 1e-8)
+
+    def price(self, solution: Solution) -> Floats:
+        return np.zeros(len(solution.mean_shares))
 
     def meets_target(self, epoch: int, mean_distance: float) -> bool:
         target = self.settings.x_pass_target
         return target is None or not abs(mean_distance - target) > 0.02 * target
 
     def step(self, sets: Floats, gradient: Floats, epoch: int, error_per_row: float) -> None:
-        sets -= self.schedule.rate * np.clip(gradient, -1, 1)
-        np.clip(sets[1], 1e-3, 1, out=sets[1])
-        np.maximum(sets[2], 0.1, out=sets[2])
+        sets -= self.schedule.rate * _clipped(gradient)
+        np.minimum(np.maximum(sets, _PAPER_LOW), _PAPER_HIGH, out=sets)
         if (target := self.settings.x_pass_target) is not None:
             half_loss_gradient = spacing.distance_loss(sets, self.n_numeric, target)[2][0] / 2
-            sets[0] -= self.schedule.rate * np.clip(half_loss_gradient, -1, 1)
+            sets[0] -= self.schedule.rate * _clipped(half_loss_gradient)
         if self.settings.keep_in_range:
             np.clip(sets[0], 0, 1, out=sets[0])
 
@@ -79,10 +97,10 @@ class Adam:
         # Every input's sets move at once, so with many inputs each must move less.
         crowding = min(1.0, _INPUTS_AT_FULL_STEP / max(sets.shape[2], 1)) ** 0.5
         self._units = crowding * np.array([1.5, 1.0, 1.0])[:, None, None]
-        self._low, self._high = np.full_like(sets, -np.inf), np.full_like(sets, np.inf)
+        self._low, self._high = np.minimum(sets, -_FARTHEST), np.maximum(sets, _FARTHEST)
         if settings.keep_in_range:
             self._low[0], self._high[0] = 0.0, 1.0
-        narrowest = min(_NARROWEST, (settings.target or 1.0) / 10)
+        narrowest = np.clip((settings.target or 1.0) / 10, LEAST_WIDTH, _NARROWEST)
         self._low[1], self._high[1] = np.minimum(narrowest, sets[1]), np.maximum(1.0, sets[1])
         self._low[2], self._high[2] = (
             np.minimum(_BELL_SLOPES[0], sets[2]),
@@ -93,6 +111,14 @@ class Adam:
         if self._settings.order == 0:
             return _CONSTANT_RIDGE / self._settings.n_rules
         return _SLOPE_PRECISION * noise / n_rows + 1e-10
+
+    def price(self, solution: Solution) -> Floats:
+        """A reward for a rule that hardly fires: the error alone has no gradient that would revive it."""
+        shares = solution.mean_shares
+        floor = _LEAST_FAIR_SHARE / len(shares)
+        if shares.min() >= floor or self._settings.init is not None:
+            return np.zeros(len(shares))
+        return _REVIVAL * solution.error * np.minimum(1 / floor - 1 / shares, 0.0)
 
     def meets_target(self, epoch: int, mean_distance: float) -> bool:
         return self._settings.x_pass_target is None or epoch >= self._schedule.ramp

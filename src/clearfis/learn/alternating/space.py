@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from clearfis.arrays import Floats
-from clearfis.kernels.anfis import BLOCK
+from clearfis.kernels.anfis import BLOCK, aligned
 from clearfis.learn.rows import Shard, Training
 from clearfis.system.variables import CategoricalInput, Input, NumericInput
 
 VALIDATION_FOLDS = 8
 _LEVEL_PRIOR_ROWS = 5.0
+_GRID = 2.0**24
 
 
 class Blocks(NamedTuple):
@@ -53,13 +54,18 @@ class Space:
         values = variable.effective(x[:, self.columns[axis]])
         if isinstance(variable, CategoricalInput):
             return self.places[variable.name][values.astype(np.intp)]
-        return (values - variable.range[0]) / span(variable)
+        return _snapped((values - variable.range[0]) / span(variable))
 
     def matrix(self, x: Floats) -> Floats:
         return np.array([self.scaled(x, axis) for axis in range(len(self.inputs))]).reshape(-1, len(x)).T
 
     def scaled_target(self, y: Floats) -> Floats:
-        return (y - self.target_low) / self.target_span
+        return _snapped((y - self.target_low) / self.target_span)
+
+
+def _snapped(values: Floats) -> Floats:
+    """Drop the last bits, which depend on the user's units and which training would amplify."""
+    return np.rint(values * _GRID) / _GRID
 
 
 def span(variable: NumericInput) -> float:
@@ -78,7 +84,7 @@ def _level_places(variable: CategoricalInput, sample: Shard, column: int) -> Flo
     return np.append(ranks[np.argsort(order)], np.interp(0.0, means[order], ranks))
 
 
-def blocks(shard: Shard, space: Space, part: str) -> Blocks:
+def blocks(shard: Shard, space: Space, part: str, precision: type) -> Blocks:
     """The "fitting" seven eighths of a shard, its "validation" eighth, or "all" of it."""
     weight = shard.weight
     if part != "all":
@@ -87,10 +93,10 @@ def blocks(shard: Shard, space: Space, part: str) -> Blocks:
     rows = np.flatnonzero(weight > 0)
 
     def padded(values: Floats) -> Floats:
-        return np.append(values[rows], np.zeros(-len(rows) % BLOCK)).reshape(-1, BLOCK)
+        return np.append(values[rows], np.zeros(-len(rows) % BLOCK)).reshape(-1, BLOCK).astype(precision)
 
     y = padded(space.scaled_target(shard.y))
-    x = np.empty((len(y), len(space.inputs), BLOCK))
+    x = aligned(y, len(y) * len(space.inputs)).reshape(len(y), len(space.inputs), BLOCK)
     for axis in range(len(space.inputs)):
         x[:, axis] = padded(space.scaled(shard.x, axis))
     return Blocks(x, y, padded(weight))

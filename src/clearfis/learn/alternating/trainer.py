@@ -49,11 +49,13 @@ class Trainer:
             return Paper(self.settings, schedule, self.n_numeric)
         return Adam(self.settings, schedule, self.n_numeric, sets)
 
-    def measure(self, sets: Floats, ridge: float) -> tuple[Epoch, Floats]:
+    def measure(self, sets: Floats, solver: Solver, noise: float) -> tuple[Epoch, Floats]:
         """The forward and backward passes: how good the sets are, and the gradient of the loss."""
-        conclusions, error = self.network.solve(self.fitting, sets, ridge)
+        ridge = solver.ridge(noise, self.fitting.weight)
+        solution = self.network.solve(self.fitting, sets, ridge)
+        conclusions, error = solution.conclusions, solution.error
         unseen = error if self.validation is None else self.network.error(self.validation, sets, conclusions)
-        gradient = self.network.gradient(self.fitting, sets, conclusions)
+        gradient = self.network.gradient(self.fitting, sets, solution, solver.price(solution))
         distance, penalty = np.nan, 0.0
         if self.network.term_of is None:
             distance, loss, by_sets = spacing.distance_loss(sets, self.n_numeric, self.settings.target or 0.0)
@@ -70,7 +72,7 @@ class Trainer:
         best, best_score = None, np.inf
         for count in range(schedule.epochs + 1):
             progress.report(stage, count, schedule.epochs)
-            epoch, gradient = self.measure(sets, solver.ridge(noise, self.fitting.weight))
+            epoch, gradient = self.measure(sets, solver, noise)
             epochs.append(epoch)
             noise = max(epoch.train_error, epoch.validation_error)
             # The paper stops on validation error alone, even where a penalty is part of the loss.
