@@ -15,6 +15,7 @@ for name, paper in TABLE_VI.items():
     found = [model.system_.interpretability() for model in models]
     print(
         f"| {name} | {r2:.3f} | {paper.xanfis_r2:.2f} | {paper.anfis_r2:.2f} "
-        f"| {np.mean([m.distinguishability for m in found]):.2f} | {max(m.worst_crossing for m in found):.2f} "
+        f"| {np.mean([m.distinguishability for m in found]):.2f} "
+        f"| {max(m.worst_crossing for m in found):.2f} "
         f"| {np.mean([m.centers_outside for m in found]):.0%} |"
     )

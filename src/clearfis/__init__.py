@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from clearfis.estimators.compact import CompactClassifier as CompactClassifier
+    from clearfis.estimators.compact import CompactRegressor as CompactRegressor
     from clearfis.errors import ClearfisError as ClearfisError
     from clearfis.estimators.anfis import ANFISRegressor as ANFISRegressor
     from clearfis.estimators.anfis import MOANFISRegressor as MOANFISRegressor
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "ANFISRegressor": "estimators.anfis",
     "ClearfisError": "errors",
+    "CompactClassifier": "estimators.compact",
+    "CompactRegressor": "estimators.compact",
     "FuzzySystem": "system",
     "MOANFISRegressor": "estimators.anfis",
     "XANFISRegressor": "estimators.anfis",

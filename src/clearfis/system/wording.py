@@ -46,6 +46,8 @@ def describe(system: FuzzySystem) -> str:
 def _qualified(words: str, negated: bool, power: float) -> str:
     if power != 1:
         words = f"{HEDGES[power]} ({words})" if power in HEDGES else f"({words})^{number(power)}"
+    elif negated and " or " in words:
+        words = f"({words})"
     return f"not {words}" if negated else words
 
 

@@ -1,0 +1,162 @@
+"""A dozen short rules, as a scikit-learn regressor and classifier."""
+
+import copy
+import warnings
+from collections.abc import Collection
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from clearfis.arrays import Floats
+from clearfis.errors import ClearfisError
+from clearfis.estimators import knowledge
+from clearfis.estimators.base import FuzzyEstimator, FuzzyRegressor
+from clearfis.estimators.parameters import whole
+from clearfis.learn import compact
+from clearfis.system import Classes
+
+MAX_RULES, MAX_CONDITIONS, MAX_TERMS, MAX_CLASSES = 100, 6, 9, 50
+
+
+class _Compact(FuzzyEstimator):
+    def __init__(
+        self,
+        max_rules: int = 12,
+        *,
+        max_conditions: int = 3,
+        max_terms: int = 5,
+        categorical_features: Any = "from_dtype",
+        monotonic_cst: Any = None,
+        vocabulary: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.max_rules = max_rules
+        self.max_conditions = max_conditions
+        self.max_terms = max_terms
+        self.categorical_features = categorical_features
+        self.monotonic_cst = monotonic_cst
+        self.vocabulary = vocabulary
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn `system_` from unscaled X of shape (rows, inputs) and y of shape (rows,)."""
+        limits = {
+            "max_rules": whole("max_rules", self.max_rules, 1, MAX_RULES),
+            "max_conditions": whole("max_conditions", self.max_conditions, 1, MAX_CONDITIONS),
+            "max_terms": whole("max_terms", self.max_terms, 2, MAX_TERMS),
+        }
+        with self._training(X, y, sample_weight) as data:
+            directions = knowledge.directions(self.monotonic_cst, data.inputs)
+            classes = self._classes(data.target)
+            if directions and classes is not None and classes.link == "softmax":
+                raise ClearfisError("monotonic_cst needs a number or two classes as the target.")
+            vocabulary = knowledge.with_given_terms(self.vocabulary, data.inputs)
+            settings = compact.Settings(
+                **limits, vocabulary=vocabulary, directions=directions, classes=classes
+            )
+            result = compact.learn(data, settings)
+        if result.wild_rows:
+            warnings.warn(
+                f"{result.wild_rows} row(s) played no part in learning: their {data.target!r} lies far from "
+                "all the others, and the inputs do not explain it.",
+                UserWarning,
+                stacklevel=2,
+            )
+        self.path_ = dict(enumerate(result.path))
+        self.system_ = result.path[result.size]
+        sizes = np.arange(len(result.path))
+        self.history_ = {
+            "rules": sizes,
+            "train_loss": result.train_loss,
+            "validation_loss": result.held_out_loss,
+            "chosen": sizes == result.size,
+        }
+        return self
+
+    def with_rules(self, n_rules: int) -> Self:
+        """A copy that uses the system of this size from `path_`. Nothing is refitted."""
+        check_is_fitted(self)
+        resized = copy.copy(self)
+        resized.system_ = self.path_[whole("n_rules", n_rules, 0, len(self.path_) - 1)]
+        resized.history_ = self.history_ | {"chosen": self.history_["rules"] == n_rules}
+        return resized
+
+    def _classes(self, name: str) -> Classes | None:
+        return None
+
+    def _wanted_columns(self, names: list[str]) -> Collection[str]:
+        directed = knowledge.by_column(self.monotonic_cst, names, "monotonic_cst")
+        return {*knowledge.by_column(self.vocabulary, names, "vocabulary"), *filter(directed.get, directed)}
+
+
+class CompactRegressor(FuzzyRegressor, _Compact):
+    """A baseline plus a few short rules, each adding its effect as far as its conditions hold.
+
+    Parameters
+    ----------
+    max_rules : The most rules. Fewer are used when more do not help on held-out rows.
+    max_conditions : The most conditions in a rule.
+    max_terms : The most terms on an input. All rules share them.
+    categorical_features : Names, positions or flags of columns that hold category codes. Text, boolean
+        and category columns always count as categories.
+    monotonic_cst : By column, 1 if the prediction may never fall as the input rises, and -1 if it may
+        never rise. A dict, or one item for each column. It holds exactly, for all values.
+    vocabulary : Terms that learning must leave as they are, by column: {"age": {"young": 7, "old": 90}}
+        gives each label's peak, and {"day": {"weekend": ["Sat", "Sun"]}} each label's levels.
+    random_state : Seed. The same seed gives the same model at any `n_jobs`.
+    n_jobs : Number of threads; -1 is one for each core.
+
+    Attributes
+    ----------
+    system_ : The FuzzySystem that predicts.
+    path_ : The system of each size, from 0 rules up. See `with_rules`.
+    history_ : Arrays by size: "rules", "train_loss" and "validation_loss" (RMSE, or a classifier's log
+        loss), and "chosen", true at the size in use.
+    left_out_ : The reason for each column that could not be used.
+    """
+
+
+class CompactClassifier(ClassifierMixin, _Compact):
+    """CompactRegressor for classes: the baseline and the effects are in log-odds.
+
+    The parameters and attributes are the same, with `classes_` besides. `monotonic_cst` applies to the
+    probability of the second of two classes.
+    """
+
+    def predict(self, X: Any) -> Any:
+        """The most probable class of each row."""
+        most_probable = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[most_probable]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Shape (rows, classes), in the order of `classes_`."""
+        frame = self._matched(X)
+        return self.system_.predict_proba(frame)
+
+    def decision_function(self, X: Any) -> Floats:
+        """Log-odds: shape (rows,) for the second of two classes, or else (rows, classes)."""
+        frame = self._matched(X)
+        log_odds = self.system_.evaluate(frame)
+        return log_odds[:, 0] if len(self.classes_) == 2 else log_odds
+
+    def _encode_target(self, y: pd.Series, name: str) -> Floats:
+        values = np.asarray(y.astype(object).infer_objects())
+        if values.dtype.kind == "f" and np.isinf(values).any():
+            raise ClearfisError(f"The target {name!r} holds infinity.")
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            check_classification_targets(values)
+        self.classes_, codes = np.unique(values, return_inverse=True)
+        if not 2 <= len(self.classes_) <= MAX_CLASSES:
+            raise ClearfisError(
+                f"The target {name!r} has {len(self.classes_):,} class(es); a classifier takes 2 to {MAX_CLASSES}."
+            )
+        return codes.astype(float)
+
+    def _classes(self, name: str) -> Classes:
+        return Classes(name, tuple(self.classes_), "logistic" if len(self.classes_) == 2 else "softmax")

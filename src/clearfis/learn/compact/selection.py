@@ -1,0 +1,41 @@
+"""How many rules help on rows that the search has not seen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clearfis.arrays import Floats, Integers
+
+_BASELINE_ERRORS = 1.0
+_TIE_ERRORS = 0.25
+_NEGLIGIBLE = 1e-5
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """For held-out `rows` of the sample, each size's loss and first residual, shape (sizes, rows)."""
+
+    rows: Integers
+    weight: Floats
+    losses: Floats
+    residuals: Floats
+
+    def __add__(self, other: "HeldOut") -> "HeldOut":
+        return HeldOut(
+            *(np.hstack([getattr(self, name), getattr(other, name)]) for name in self.__dataclass_fields__)
+        )
+
+    @property
+    def mean_losses(self) -> Floats:
+        return self.losses @ self.weight / self.weight.sum()
+
+    def best_size(self) -> int:
+        """The fewest rules that do as well as any number, give or take chance."""
+        means = self.mean_losses
+        best = int(means.argmin())
+        excess = means - means[best]
+        deviations = self.losses - self.losses[best] - excess[:, None]
+        errors = np.sqrt(deviations**2 @ self.weight) / self.weight.sum()
+        if excess[0] <= _BASELINE_ERRORS * errors[0]:
+            return 0
+        return int(np.flatnonzero(excess <= _TIE_ERRORS * errors + _NEGLIGIBLE * means[0])[0])
