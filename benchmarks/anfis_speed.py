@@ -30,8 +30,6 @@ seconds = common.timings(
 # The difference between a long and a short run leaves out the set-up. It includes validation.
 reference, epoch = seconds["numpy"] / 20, (seconds["long"] - seconds["short"]) / 1000
 print(f"{len(X):,} rows, {X.shape[1]} inputs, one thread")
-print(
-    f"epoch: NumPy {reference * 1e3:.1f} ms, ours {epoch * 1e3:.2f} ms: {reference / epoch:.0f} times faster"
-)
+print(f"epoch: NumPy {reference * 1e3:.1f} ms, ours {epoch * 1e3:.2f} ms: {reference / epoch:.0f} times faster")
 whole = seconds["default"]
 print(f"default fit: {whole:.2f} s: {500 * reference / whole:.0f} times faster than 500 NumPy epochs")

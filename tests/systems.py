@@ -17,9 +17,7 @@ from clearfis.system import (
 )
 
 THIRDS = (Term("low", Shoulder(5, 0)), Term("medium", Triangle(0, 5, 10)), Term("high", Shoulder(5, 10)))
-LOAD = CategoricalInput(
-    "load", ("light", "medium", "heavy"), (Group("heavy", Levels(("heavy",), unseen=0.25)),)
-)
+LOAD = CategoricalInput("load", ("light", "medium", "heavy"), (Group("heavy", Levels(("heavy",), unseen=0.25)),))
 
 
 def additive():

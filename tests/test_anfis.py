@@ -20,9 +20,7 @@ def fitted(plant):
     return XANFISRegressor().fit(*plant)
 
 
-@parametrize_with_checks(
-    [kind(max_epochs=120) for kind in (XANFISRegressor, ANFISRegressor, MOANFISRegressor)]
-)
+@parametrize_with_checks([kind(max_epochs=120) for kind in (XANFISRegressor, ANFISRegressor, MOANFISRegressor)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -61,13 +59,9 @@ def test_the_printed_rules_are_the_model(plant, membership, order):
     assert model.system_.interpretability().worst_crossing <= 0.7
 
 
-@pytest.mark.parametrize(
-    ("n_rules", "in_range", "expected"), [(3, False, 0.5), (9, False, 0.25), (5, True, 0.25)]
-)
+@pytest.mark.parametrize(("n_rules", "in_range", "expected"), [(3, False, 0.5), (9, False, 0.25), (5, True, 0.25)])
 def test_automatic_target(plant, n_rules, in_range, expected):
-    measures = (
-        XANFISRegressor(n_rules, keep_in_range=in_range, max_epochs=60).fit(*plant).system_.interpretability()
-    )
+    measures = XANFISRegressor(n_rules, keep_in_range=in_range, max_epochs=60).fit(*plant).system_.interpretability()
     assert measures.distinguishability == pytest.approx(expected, abs=0.005)
     assert (measures.centers_outside == 0) == in_range
 
@@ -104,10 +98,7 @@ def test_columns_match_by_name_in_pandas_and_polars(plant, fitted):
     shuffled = X[["flow", "temperature", "pressure"]].assign(extra="x")
     for same in (shuffled, pl.DataFrame(shuffled.to_dict("list")), X.to_numpy()):
         assert_array_equal(fitted.predict(same), fitted.predict(X))
-    assert (
-        XANFISRegressor().fit(pl.DataFrame(X.to_dict("list")), pl.Series("power", y)).system_
-        == fitted.system_
-    )
+    assert XANFISRegressor().fit(pl.DataFrame(X.to_dict("list")), pl.Series("power", y)).system_ == fitted.system_
     with pytest.raises(ClearfisError, match="'pressure'"):
         fitted.predict(X.drop(columns="pressure"))
 
@@ -180,9 +171,7 @@ def test_init_keeps_the_rules_and_follows_new_data(plant, fitted):
     X, y = plant
     changed = y + 0.8 * X.temperature
     tuned = ANFISRegressor(init=fitted.system_).fit(X[["flow", "pressure", "temperature"]], changed)
-    assert [rule.conditions for rule in tuned.system_.rules] == [
-        rule.conditions for rule in fitted.system_.rules
-    ]
+    assert [rule.conditions for rule in tuned.system_.rules] == [rule.conditions for rule in fitted.system_.rules]
     assert tuned.score(X, changed) > 0.95 > fitted.score(X, changed)
     assert tuned.system_.interpretability(before=fitted.system_).shape_drift > 0
 

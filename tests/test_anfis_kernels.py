@@ -15,8 +15,7 @@ from clearfis.learn.rows import LocalRows
 def in_blocks(x, y, weight, precision=np.float64):
     x, y, weight = (values.astype(precision) for values in (x, y, weight))
     x, y, weight = (
-        np.concatenate([a, np.zeros((-len(a) % anfis.BLOCK, *a.shape[1:]), precision)])
-        for a in (x, y, weight)
+        np.concatenate([a, np.zeros((-len(a) % anfis.BLOCK, *a.shape[1:]), precision)]) for a in (x, y, weight)
     )
     x = np.ascontiguousarray(x.reshape(-1, anfis.BLOCK, x.shape[1]).transpose(0, 2, 1))
     return Part(LocalRows([Blocks(x, y.reshape(-1, anfis.BLOCK), weight.reshape(-1, anfis.BLOCK))]))
@@ -30,18 +29,14 @@ def problem(n_rows=300, n_inputs=3, n_rules=4):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize(
-    ("order", "n_inputs", "n_rows"), [(0, 3, 300), (1, 3, 300), (0, 70, 300), (1, 70, 90)]
-)
+@pytest.mark.parametrize(("order", "n_inputs", "n_rows"), [(0, 3, 300), (1, 3, 300), (0, 70, 300), (1, 70, 90)])
 def test_conclusions_are_the_ridge_solution(family, order, n_inputs, n_rows):
     x, y, weight, sets = problem(n_rows, n_inputs)
     prior = np.full((4, 1 + order * n_inputs), 0.3)
     found, error, mean_shares, _ = Network(FAMILIES[family], prior).solve(in_blocks(x, y, weight), sets, 1e-3)
     design = reference.design(x, reference.shares(x, *sets, family), order)
     weighted = design.T * weight / weight.sum()
-    expected = np.linalg.solve(
-        weighted @ design + 1e-3 * np.eye(prior.size), weighted @ y + 1e-3 * prior.ravel()
-    )
+    expected = np.linalg.solve(weighted @ design + 1e-3 * np.eye(prior.size), weighted @ y + 1e-3 * prior.ravel())
     assert_allclose(found.ravel(), expected, atol=1e-9)
     assert_allclose(mean_shares, np.average(reference.shares(x, *sets, family), weights=weight, axis=0))
     assert_allclose(error, np.average((design @ expected - y) ** 2, weights=weight))
@@ -99,9 +94,7 @@ def test_paper_solver_follows_algorithm_1():
         n_rules=4, order=0, membership="cauchy", solver="paper", keep_in_range=False,
         max_epochs=20, patience=99, learning_rate=0.1, target=0.5,
     )  # fmt: skip
-    trainer = Trainer(
-        settings, Network(anfis.CAUCHY, np.zeros((4, 1))), 3, in_blocks(x, y, np.ones(300)), None
-    )
+    trainer = Trainer(settings, Network(anfis.CAUCHY, np.zeros((4, 1))), 3, in_blocks(x, y, np.ones(300)), None)
     found = trainer.run(sets, Schedule(20, 0, 0.1), 1.0, "").epochs[-1].sets
     centers, widths = sets[:2]
     for _ in range(20):

@@ -48,7 +48,17 @@ def test_a_mistake_exits_2_with_one_message(run, plant_csv, arguments, message):
 
 
 def test_help_imports_nothing_heavy():
-    code = (
-        "import sys, clearfis.cli; print(*{'numpy', 'pandas', 'numba', 'sklearn', 'rich'} & set(sys.modules))"
-    )
+    code = "import sys, clearfis.cli; print(*{'numpy', 'pandas', 'numba', 'sklearn', 'rich'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_classes_and_expert_knowledge(run, plant, tmp_path):
+    X, y = plant
+    X.assign(state=(y > 455).map({True: "good", False: "poor"}), code=(y > 455) * 1).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    result = json.loads(run("fit", "t.csv", "--target", "state", "--drop", "code", "--rules", "3", "--json").stdout)
+    assert set(result["test"]) == {"accuracy", "auc", "log_loss"} and result["test"]["auc"] > 0.98
+    knowledge = "--terms", "temperature: cold=0, warm=30", "--decreasing", "temperature", "--rules", "2"
+    printed = run("fit", "t.csv", "--target", "code", "--drop", "state", "--task", "classification", *knowledge).stdout
+    assert "temperature is warm THEN log-odds(code = 1) -" in printed or "temperature is cold THEN" in printed

@@ -45,15 +45,11 @@ from clearfis.system.measures import crossing_height
     ],
 )
 def test_shapes_at_a_point_the_centre_infinity_and_nan(shape, at_3, at_infinity):
-    assert_allclose(
-        shape.membership(np.array([3, shape.center, np.inf, np.nan])), [at_3, 1, at_infinity, np.nan]
-    )
+    assert_allclose(shape.membership(np.array([3, shape.center, np.inf, np.nan])), [at_3, 1, at_infinity, np.nan])
 
 
 def test_weighted_sum_with_runs_levels_and_missing_values():
-    rows = pd.DataFrame(
-        {"age": [1, 1, 1, 1, np.nan, 99], "load": ["heavy", "light", "new", None, "heavy", "heavy"]}
-    )
+    rows = pd.DataFrame({"age": [1, 1, 1, 1, np.nan, 99], "load": ["heavy", "light", "new", None, "heavy", "heavy"]})
     system = systems.additive()
     assert_allclose(system.predict(rows), [18.8, 22, 21.2, 21.2, 31, 30])
     levels = {"load": systems.LOAD.levels}
@@ -95,9 +91,7 @@ def test_mamdani_centroid_matches_numerical_integration(implication, imply):
     def merged(y):
         return max(imply(0.8, max(0, (y - 5) / 5)), imply(0.4, 1 - abs(y - 5) / 5))
 
-    assert_allclose(
-        system.predict([[1, 2]]), quad(lambda y: y * merged(y), 0, 10)[0] / quad(merged, 0, 10)[0], 1e-6
-    )
+    assert_allclose(system.predict([[1, 2]]), quad(lambda y: y * merged(y), 0, 10)[0] / quad(merged, 0, 10)[0], 1e-6)
     height = system.replace(inference=Inference("mamdani", defuzzifier="height"))
     assert_allclose(height.predict([[1, 2]]), (0.8 * 10 + 0.4 * 5) / 1.2)
 
@@ -163,9 +157,7 @@ def test_measures_of_a_tidy_partition():
         2,
         3,
     )
-    assert_allclose(
-        [found.distinguishability, found.worst_crossing, found.mean_overlap], [0.5, 0.5, 0.2], 1e-4
-    )
+    assert_allclose([found.distinguishability, found.worst_crossing, found.mean_overlap], [0.5, 0.5, 0.2], 1e-4)
     assert (found.normality, found.coverage, found.complementarity, found.centers_outside) == (1, 1, 1, 0)
     assert_allclose([found.completeness, found.co_firing], [2 / 3, 1])
 
@@ -174,9 +166,7 @@ def test_measures_of_an_untidy_one():
     def system(center):
         terms = [Term("a", Cauchy(2, 1)), Term("b", Cauchy(center, 4))]
         rules = [Rule([Condition("x", "a")], [Constant(value)]) for value in (1, 4)]
-        return FuzzySystem(
-            [NumericInput("x", (0, 100), terms)], [Output("y", (0, 10))], rules, Inference("average")
-        )
+        return FuzzySystem([NumericInput("x", (0, 100), terms)], [Output("y", (0, 10))], rules, Inference("average"))
 
     found = system(-2).interpretability(before=system(8))
     assert_allclose([found.distinguishability, found.coverage, found.center_drift], [0.05, 0.1, 0.05])

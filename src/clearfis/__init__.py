@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from clearfis.estimators.compact import CompactClassifier as CompactClassifier
-    from clearfis.estimators.compact import CompactRegressor as CompactRegressor
     from clearfis.errors import ClearfisError as ClearfisError
     from clearfis.estimators.anfis import ANFISRegressor as ANFISRegressor
     from clearfis.estimators.anfis import MOANFISRegressor as MOANFISRegressor
     from clearfis.estimators.anfis import XANFISRegressor as XANFISRegressor
+    from clearfis.estimators.compact import CompactClassifier as CompactClassifier
+    from clearfis.estimators.compact import CompactRegressor as CompactRegressor
     from clearfis.loading import load as load
     from clearfis.system import FuzzySystem as FuzzySystem
 

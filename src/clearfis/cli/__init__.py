@@ -11,9 +11,7 @@ from clearfis.errors import ClearfisError
 
 COMMANDS = ("fit", "predict", "rules")
 
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _name in COMMANDS:
     app.command(_name)(import_module(f"clearfis.cli.{_name}").command)
 
@@ -28,9 +26,7 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Fuzzy models that people can read and that predict well.
 

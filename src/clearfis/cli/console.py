@@ -2,6 +2,7 @@
 
 import sys
 import textwrap
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -26,8 +27,7 @@ def grid(rows: Sequence[Sequence[str]]) -> str:
     """A table with its first column flush left and the others flush right."""
     widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
     return "\n".join(
-        "  " + "   ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
-        for row in rows
+        "  " + "   ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
     )
 
 
@@ -49,7 +49,8 @@ def working(title: str) -> Iterator[None]:
         def on_end(self, event: Any) -> None:
             pass
 
-    with event.install_listener("numba:compile", CompileNotice()):
+    with event.install_listener("numba:compile", CompileNotice()), warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
         if not sys.stderr.isatty():
             note(f"{title}...")
             yield

@@ -207,9 +207,7 @@ class ANFISRegressor(_Alternating):
 
     def _own_settings(self) -> dict[str, Any]:
         if self.init is not None and not isinstance(self.init, FuzzySystem):
-            raise ClearfisError(
-                f"init must be a FuzzySystem, such as model.system_, not {type(self.init).__name__}."
-            )
+            raise ClearfisError(f"init must be a FuzzySystem, such as model.system_, not {type(self.init).__name__}.")
         width = None if self.initial_width is None else real("initial_width", self.initial_width, 0.001, 1)
         return {"initial_width": width, "init": self.init}
 

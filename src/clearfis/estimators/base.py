@@ -161,13 +161,9 @@ def _checked(X: Any, y: Any, sample_weight: Any) -> tuple[pd.DataFrame, pd.Serie
     name = getattr(y, "name", None) or next(iter(getattr(y, "columns", ())), None) or "y"
     target = y if isinstance(y, pd.Series) else pd.Series(column_or_1d(np.asarray(y), warn=True))
     if len(target) != len(frame):
-        raise ClearfisError(
-            f"X has {len(frame)} rows and y has {len(target)}: inconsistent numbers of samples."
-        )
+        raise ClearfisError(f"X has {len(frame)} rows and y has {len(target)}: inconsistent numbers of samples.")
     if (missing := np.flatnonzero(target.isna())).size:
-        raise ClearfisError(
-            f"The target {str(name)!r} is missing (NaN) in row {missing[0] + 1}. Drop such rows."
-        )
+        raise ClearfisError(f"The target {str(name)!r} is missing (NaN) in row {missing[0] + 1}. Drop such rows.")
     weight = _weights(sample_weight, len(frame))
     if not weight.all():
         frame, target, weight = frame[weight > 0], target[weight > 0], weight[weight > 0]

@@ -75,9 +75,7 @@ def declared_categories(choice: Any, names: list[str]) -> set[str]:
     if choice is None or (isinstance(choice, str) and choice == "from_dtype"):
         return set()
     if isinstance(choice, str) or not np.iterable(choice):
-        raise ClearfisError(
-            "categorical_features must be 'from_dtype', or a list of names, positions or flags."
-        )
+        raise ClearfisError("categorical_features must be 'from_dtype', or a list of names, positions or flags.")
     keys = list(choice)
     if keys and all(isinstance(key, bool | np.bool_) for key in keys):
         if len(keys) != len(names):
@@ -86,17 +84,13 @@ def declared_categories(choice: Any, names: list[str]) -> set[str]:
     return {named(key, names, "categorical_features") for key in keys}
 
 
-def describe_columns(
-    frame: pd.DataFrame, categories: Collection[str] = (), wanted: Collection[str] = ()
-) -> Columns:
+def describe_columns(frame: pd.DataFrame, categories: Collection[str] = (), wanted: Collection[str] = ()) -> Columns:
     """`categories` are categories whatever their type. Neither they nor `wanted` count as identifiers."""
     inputs, left_out = [], {}
     for position, name in enumerate(column_names(frame)):
         may_identify = name not in categories and name not in wanted
         may_count_rows = may_identify and has_names(frame) and frame.shape[1] > 1
-        variable, reason = _describe(
-            frame.iloc[:, position], name, name in categories, may_identify, may_count_rows
-        )
+        variable, reason = _describe(frame.iloc[:, position], name, name in categories, may_identify, may_count_rows)
         inputs.append(variable)
         if reason:
             left_out[name] = reason
@@ -111,16 +105,12 @@ def _describe(
     kind = "category" if declared else pd.api.types.infer_dtype(column, skipna=True)
     if kind in ("datetime64", "datetime", "date", "period", "time"):
         return CategoricalInput(name, ()), DATE
-    if kind in ("category", "categorical", "boolean") or (
-        column.dtype.kind in "OSU" and is_text(column, name)
-    ):
+    if kind in ("category", "categorical", "boolean") or (column.dtype.kind in "OSU" and is_text(column, name)):
         return _categorical(column, name, may_identify)
     values = numbers(column, name)
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
     if max(-low, high) > 1e150:
-        raise ClearfisError(
-            f"Column {name!r} holds {max(low, high, key=abs):g}, which is too large to compute with."
-        )
+        raise ClearfisError(f"Column {name!r} holds {max(low, high, key=abs):g}, which is too large to compute with.")
     variable = NumericInput(name, (low, high))
     if low == high:
         return variable, CONSTANT
@@ -138,9 +128,7 @@ def is_text(column: pd.Series, name: str) -> bool:
         try:
             numbers(column, name)
         except ClearfisError as error:
-            raise ClearfisError(
-                f"{error} Mend the cell, or name the column in categorical_features."
-            ) from None
+            raise ClearfisError(f"{error} Mend the cell, or name the column in categorical_features.") from None
     return bool(share < 1)
 
 
@@ -173,11 +161,5 @@ def _words(name: str) -> set[str]:
 def _counts_rows(column: pd.Series, name: str, low: float, high: float) -> bool:
     """Whole numbers that never repeat, under a name such as "id" or running from about 1 to about the end."""
     words, n_rows = _words(name), len(column)
-    dense = (
-        0 <= low <= 10
-        and high < 2 * n_rows
-        and not {word.removesuffix("s") for word in words} & _QUANTITY_WORDS
-    )
-    return (
-        n_rows >= _LEAST_ROWS_FOR_IDENTIFIER and bool(dense or words & _IDENTIFIER_WORDS) and column.is_unique
-    )
+    dense = 0 <= low <= 10 and high < 2 * n_rows and not {word.removesuffix("s") for word in words} & _QUANTITY_WORDS
+    return n_rows >= _LEAST_ROWS_FOR_IDENTIFIER and bool(dense or words & _IDENTIFIER_WORDS) and column.is_unique

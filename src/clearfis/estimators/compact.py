@@ -57,9 +57,7 @@ class _Compact(FuzzyEstimator):
             if directions and classes is not None and classes.link == "softmax":
                 raise ClearfisError("monotonic_cst needs a number or two classes as the target.")
             vocabulary = knowledge.with_given_terms(self.vocabulary, data.inputs)
-            settings = compact.Settings(
-                **limits, vocabulary=vocabulary, directions=directions, classes=classes
-            )
+            settings = compact.Settings(**limits, vocabulary=vocabulary, directions=directions, classes=classes)
             result = compact.learn(data, settings)
         if result.wild_rows:
             warnings.warn(

@@ -213,9 +213,7 @@ def squared_error(x: Any, y: Any, weight: Any, shares: Any, conclusions: Floats)
 
 
 @kernel
-def _pulls(
-    x: Any, y: Any, weight: Any, shares: Any, block: int, conclusions: Floats, price: Floats, out: Any
-) -> None:
+def _pulls(x: Any, y: Any, weight: Any, shares: Any, block: int, conclusions: Floats, price: Floats, out: Any) -> None:
     """The derivative of each row's loss by each rule's log strength. `out` has two spare rows."""
     n_rules = shares.shape[1]
     prediction, paid = out[n_rules], out[n_rules + 1]

@@ -58,9 +58,7 @@ def _bin_sums(
         while b < len(points) and x[start] >= points[b]:
             b += 1
         count = 0
-        while count < min(_ROWS_AT_ONCE, len(x) - start) and (
-            b == len(points) or x[start + count] < points[b]
-        ):
+        while count < min(_ROWS_AT_ONCE, len(x) - start) and (b == len(points) or x[start + count] < points[b]):
             row = order[start + count]
             t = np.float32(x[start + count] - points[b - 1] if 0 < b < len(points) else 0.0)
             for c in range(n_channels):
@@ -180,9 +178,7 @@ def score_trapezoids(
             if 0 < b < n_points:
                 width = points[b] - points[b - 1]
                 for p in range(n_parents):
-                    hinge[b - 1, c, p] = (
-                        hinge[b, c, p] + width * hinge[n_points, c, p] + linear[b, n_channels + c, p]
-                    )
+                    hinge[b - 1, c, p] = hinge[b, c, p] + width * hinge[n_points, c, p] + linear[b, n_channels + c, p]
             for p in range(n_parents):
                 hinge[n_points, c, p] += linear[b, c, p]
     _add_dual_channels(hinge, incumbent)

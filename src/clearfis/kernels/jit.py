@@ -13,7 +13,5 @@ def kernel(function: Function) -> Function:
 
     Reordering sums lets them vectorise. The other fast-math flags would break NaN and infinity.
     """
-    compile_ = numba.njit(
-        cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
-    )
+    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
     return cast(Function, compile_(function))

@@ -50,9 +50,7 @@ def distance_loss(sets: Floats, n_numeric: int, target: float) -> tuple[float, f
 
 
 @kernel
-def spread(
-    sets: Floats, n_numeric: int, target: float, widest: float, strength: float, in_range: bool
-) -> None:
+def spread(sets: Floats, n_numeric: int, target: float, widest: float, strength: float, in_range: bool) -> None:
     """Move the sets `strength` of the way to the nearest arrangement with every D equal to `target`.
 
     No set stays wider than `widest`, which must be below `target`.

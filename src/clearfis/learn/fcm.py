@@ -7,9 +7,7 @@ from clearfis.arrays import Floats
 _ITERATIONS = 50
 
 
-def fuzzy_c_means(
-    x: Floats, weight: Floats, n_clusters: int, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
+def fuzzy_c_means(x: Floats, weight: Floats, n_clusters: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """The centre and standard deviation of each cluster, both of shape (clusters, inputs)."""
     centers = x[rng.choice(len(x), n_clusters, replace=len(x) < n_clusters)]
     norms = (x * x).sum(axis=1)

@@ -4,6 +4,13 @@ from clearfis.system.digits import counted, percent
 from clearfis.system.measures import Interpretability
 
 DISTINCT_BELOW = 0.7
+SCORE_NAMES = {"r2": "R2", "rmse": "RMSE", "mae": "MAE", "accuracy": "accuracy", "auc": "AUC", "log_loss": "log loss"}
+
+
+def score_text(key: str, value: float) -> str:
+    if key in ("rmse", "mae"):
+        return f"{value:,.0f}" if 1000 <= value < 1e12 else f"{value:.4g}"
+    return f"{value:.3f}"
 
 
 def readability(measures: Interpretability) -> list[tuple[str, str]]:
@@ -14,9 +21,7 @@ def readability(measures: Interpretability) -> list[tuple[str, str]]:
         size += f" {counted(measures.most_terms, 'term')}."
     lines = [("Size", size)]
     if measures.worst_crossing is not None:
-        verdict = (
-            "can be told apart" if measures.worst_crossing <= DISTINCT_BELOW else "are hard to tell apart"
-        )
+        verdict = "can be told apart" if measures.worst_crossing <= DISTINCT_BELOW else "are hard to tell apart"
         lines.append(
             (
                 "Overlap",

@@ -57,9 +57,7 @@ def numbers(column: pd.Series, name: str) -> Floats:
         parsed = pd.to_numeric(column.astype(object), errors="coerce")
         if (unreadable := np.flatnonzero(parsed.isna() & column.notna())).size:
             row = unreadable[0]
-            raise ClearfisError(
-                f"Column {name!r} must hold numbers, but row {row + 1} is {column.iloc[row]!r}."
-            )
+            raise ClearfisError(f"Column {name!r} must hold numbers, but row {row + 1} is {column.iloc[row]!r}.")
     values = parsed.to_numpy(dtype=float, na_value=np.nan)
     if (infinite := np.flatnonzero(np.isinf(values))).size:
         raise ClearfisError(f"Column {name!r} holds infinity in row {infinite[0] + 1}.")

@@ -61,9 +61,7 @@ class FuzzySystem(Value, frozen=True, dict=True):
         """`X` as numbers, shape (rows, inputs): levels by position, and NaN where missing or unused."""
         return frames.encode(X, self.inputs, {variable.name for variable in self.used_inputs})
 
-    def interpretability(
-        self, X: Any = None, *, before: FuzzySystem | None = None
-    ) -> measures.Interpretability:
+    def interpretability(self, X: Any = None, *, before: FuzzySystem | None = None) -> measures.Interpretability:
         """How readable the system is. `X` adds the measures over rows, and `before` the drift from it."""
         return measures.measure(self, None if X is None else self.encode(X), before)
 
@@ -125,9 +123,7 @@ class FuzzySystem(Value, frozen=True, dict=True):
 
     def _check_conclusion(self, output: Output, conclusion: Conclusion) -> None:
         is_mamdani = self.inference.kind == "mamdani"
-        require(
-            isinstance(conclusion, Is) == is_mamdani, "Mamdani rules conclude terms, and Sugeno rules numbers"
-        )
+        require(isinstance(conclusion, Is) == is_mamdani, "Mamdani rules conclude terms, and Sugeno rules numbers")
         if isinstance(conclusion, Is):
             output.position(conclusion.term)
             has_centre = not conclusion.negated or self.inference.defuzzifier != "height"

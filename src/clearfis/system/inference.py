@@ -47,9 +47,7 @@ def _evaluate_chunk(system: FuzzySystem, matrix: Floats) -> Floats:
             values = np.where(own.any(axis=0), total, np.nan)
         else:
             values = mamdani.defuzzify(output, [c for c in conclusions if isinstance(c, Is)], own, inference)
-        result[:, index] = (
-            values if output.default is None else np.where(np.isnan(values), output.default, values)
-        )
+        result[:, index] = values if output.default is None else np.where(np.isnan(values), output.default, values)
     return result
 
 

@@ -133,9 +133,7 @@ def _firing_counts(system: FuzzySystem, matrix: Floats) -> tuple[float | None, f
 
 
 def _drift(system: FuzzySystem, before: FuzzySystem) -> tuple[float, float]:
-    tuned = {
-        (v.name, t.label): t.shape for v in system.inputs if isinstance(v, NumericInput) for t in v.terms
-    }
+    tuned = {(v.name, t.label): t.shape for v in system.inputs if isinstance(v, NumericInput) for t in v.terms}
     moves, changes = [], []
     for variable in before.inputs:
         if not isinstance(variable, NumericInput) or not _span(variable):
@@ -175,10 +173,7 @@ def _alike_pairs(system: FuzzySystem) -> tuple[np.ndarray, ...]:
         distinct = {conditions: index for index, conditions in enumerate(dict.fromkeys(asked))}
         grid = _grid(variable)
         curves = np.array(
-            [
-                np.prod([np.ones_like(grid), *(degree(variable, c, grid) for c in cs)], axis=0)
-                for cs in distinct
-            ]
+            [np.prod([np.ones_like(grid), *(degree(variable, c, grid) for c in cs)], axis=0) for cs in distinct]
         )
         shared = np.array([np.minimum(curve, curves).sum(axis=1) for curve in curves])
         areas = curves.sum(axis=1)

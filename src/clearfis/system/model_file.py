@@ -49,9 +49,7 @@ def read(path: PathLike, kinds: dict[str, type[T]]) -> T:
                 f"version {VERSION}. Upgrade clearfis to open it."
             )
         if envelope.version < 1 or envelope.kind not in kinds:
-            raise ClearfisError(
-                f"{path} has an unknown version ({envelope.version}) or kind ({envelope.kind!r})."
-            )
+            raise ClearfisError(f"{path} has an unknown version ({envelope.version}) or kind ({envelope.kind!r}).")
         return msgspec.json.decode(envelope.model, type=kinds[envelope.kind])
     except msgspec.ValidationError as error:
         raise ClearfisError(f"{path} is not a valid model: {error}") from None

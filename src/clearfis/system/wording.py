@@ -29,17 +29,13 @@ _OPERATOR_WORDS = {
 
 def headline(system: FuzzySystem) -> str:
     targets = system.classes.name if system.classes else ", ".join(output.name for output in system.outputs)
-    return (
-        f"{counted(len(system.rules), 'rule')} for {targets}, on {counted(len(system.used_inputs), 'input')}"
-    )
+    return f"{counted(len(system.rules), 'rule')} for {targets}, on {counted(len(system.used_inputs), 'input')}"
 
 
 def describe(system: FuzzySystem) -> str:
     """The rules, the terms in numbers, and how to calculate a prediction from the two."""
     sections = [headline(system), "\n".join(_rule_lines(system)), "\n".join(_legend_lines(system))]
-    recipe = textwrap.fill(
-        " ".join(recipe_sentences(system)), WIDTH - 10, initial_indent="  ", subsequent_indent="  "
-    )
+    recipe = textwrap.fill(" ".join(recipe_sentences(system)), WIDTH - 10, initial_indent="  ", subsequent_indent="  ")
     return "\n\n".join(filter(None, [*sections, f"To calculate a prediction\n{recipe}"]))
 
 
@@ -117,7 +113,7 @@ def input_summary(variable: Input) -> str:
     """The values an input is known to take, and what others count as."""
     if isinstance(variable, CategoricalInput):
         missing = "unseen" if variable.fill is None else variable.fill
-        return f"{counted(len(variable.levels), 'level')}; missing counts as {missing}"
+        return f"levels {', '.join(variable.levels)}; missing counts as {missing}"
     parts = [f"range {variable.range[0]:.10g} to {variable.range[1]:.10g}"]
     if variable.clip:
         parts = [f"clipped to the range {number(variable.range[0])} to {number(variable.range[1])}"]
@@ -131,9 +127,7 @@ def term_text(variable: Input | Output, term: Term | Group) -> str:
     if isinstance(term, Group):
         levels = term.shape
         if levels.degrees:
-            members = ", ".join(
-                f"{number(d)} for {n}" for n, d in zip(levels.levels, levels.degrees, strict=True)
-            )
+            members = ", ".join(f"{number(d)} for {n}" for n, d in zip(levels.levels, levels.degrees, strict=True))
         else:
             members = f"1 for {', '.join(levels.levels)}; 0 for other levels"
         return f"{members}; {number(levels.unseen)} if unseen"
@@ -148,9 +142,7 @@ def term_text(variable: Input | Output, term: Term | Group) -> str:
 
 def _legend_lines(system: FuzzySystem) -> list[str]:
     described: list[tuple[Input | Output, str]] = [(v, input_summary(v)) for v in system.used_inputs]
-    described += [
-        (o, f"output, {number(o.range[0])} to {number(o.range[1])}") for o in system.outputs if o.terms
-    ]
+    described += [(o, f"output, {number(o.range[0])} to {number(o.range[1])}") for o in system.outputs if o.terms]
     lines = ["Terms"] if described else []
     for variable, summary in described:
         lines.append(f"  {variable.name} ({summary})")
@@ -181,9 +173,7 @@ def _matching_sentences(system: FuzzySystem) -> list[str]:
         *(c for rule in system.rules for c in rule.conclusions if isinstance(c, Is)),
     ]
     if any(condition.through is not None for condition in conditions):
-        sentences.append(
-            '"At least", "at most" and "to" add up the matches of the terms they span (1 at most).'
-        )
+        sentences.append('"At least", "at most" and "to" add up the matches of the terms they span (1 at most).')
     for power in sorted({item.power for item in qualified} & HEDGES.keys()):
         sentences.append(f'"{HEDGES[power].capitalize()} (...)" raises a match to the power {number(power)}.')
     if any(item.negated for item in qualified):

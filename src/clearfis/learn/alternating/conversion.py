@@ -43,9 +43,7 @@ def smooth_family(system: FuzzySystem) -> str | None:
         system.inference.kind != "sum"
         and len(system.outputs) == 1
         and all(c == Condition(c.input, c.term) and c.term is not None for c in conditions)
-        and all(
-            r.weight == 1 and r.connective == "and" and r.conclusions[0] is not None for r in system.rules
-        )
+        and all(r.weight == 1 and r.connective == "and" and r.conclusions[0] is not None for r in system.rules)
         and all(len({c.input for c in rule.conditions}) == len(rule.conditions) for rule in system.rules)
     )
     shapes = {type(term.shape) for variable in system.inputs for term in variable.terms}
@@ -118,8 +116,7 @@ def _groups(variable: CategoricalInput, places: Floats, sets: Floats, membership
     degrees = [[float(f"{degree:.3g}") for degree in row] for row in np.exp(logs - logs.max(axis=0))]
     names = labels.unique([f"like {variable.levels[np.argmax(row[:-1])]}" for row in degrees])
     return [
-        Group(name, Levels(variable.levels, tuple(row[:-1]), row[-1]))
-        for name, row in zip(names, degrees, strict=True)
+        Group(name, Levels(variable.levels, tuple(row[:-1]), row[-1])) for name, row in zip(names, degrees, strict=True)
     ]
 
 
@@ -132,9 +129,7 @@ def _conclusion(row: Floats, data: Training, space: Space, error: float) -> Cons
         slopes[column] = rounded(exact, step / span(variable))
         # Pivot the rounded line about the middle of the data, not about a distant zero.
         constant += exact * span(variable) / 2 - slopes[column] * (variable.range[0] + span(variable) / 2)
-    return (
-        Linear(rounded(constant, step), tuple(slopes)) if len(row) > 1 else Constant(rounded(constant, step))
-    )
+    return Linear(rounded(constant, step), tuple(slopes)) if len(row) > 1 else Constant(rounded(constant, step))
 
 
 def to_system(
@@ -150,9 +145,7 @@ def to_system(
         if isinstance(variable, CategoricalInput):
             terms = _groups(variable, space.places[variable.name], own[:, order], settings.membership)
         else:
-            shapes = [
-                _shape(settings.membership, *row) for row in _in_units(variable, own[:, order], settings).T
-            ]
+            shapes = [_shape(settings.membership, *row) for row in _in_units(variable, own[:, order], settings).T]
             if init is not None:
                 names = [term.label for term in init.input(variable.name).terms]
             else:
@@ -167,9 +160,7 @@ def to_system(
         rules = [Rule(rule.conditions, (then,)) for rule, then in zip(init.rules, said, strict=True)]
     else:
         at_middle = conclusions[:, 0] + conclusions[:, 1:].sum(axis=1) / 2
-        rules = [
-            Rule(tuple(asked[r][c] for c in sorted(asked[r])), (said[r],)) for r in np.argsort(at_middle)
-        ]
+        rules = [Rule(tuple(asked[r][c] for c in sorted(asked[r])), (said[r],)) for r in np.argsort(at_middle)]
     mean = rounded(np.average(data.sample.y, weights=data.sample.weight), 1e-3 * space.target_span)
     output = Output(data.target, data.target_range, default=mean)
     return FuzzySystem(tuple(inputs), (output,), tuple(rules), Inference("average"))

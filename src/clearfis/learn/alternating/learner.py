@@ -112,9 +112,7 @@ def _search(problem: _Problem, rng: np.random.Generator) -> Run:
     """Let the rules find their order on a sample, from several starts."""
     settings = problem.settings
     trainer = problem.trainer(LocalRows([problem.sample]))
-    schedule = Schedule(
-        settings.max_epochs, max(1, round(_RAMP * settings.max_epochs)), settings.learning_rate
-    )
+    schedule = Schedule(settings.max_epochs, max(1, round(_RAMP * settings.max_epochs)), settings.learning_rate)
     starts = 1 if problem.network.prior.size > _UNKNOWNS_FOR_ONE_START else _STARTS
     runs = (
         trainer.run(_clustered(problem, rng), schedule, problem.variance, f"Start {start + 1} of {starts}")

@@ -130,9 +130,7 @@ class Adam:
             gradient += _INFLUENCE_COST * error_per_row * spacing.influence(sets)[1]
         gradient[1:] *= sets[1:]
         self._mean += 0.1 * (gradient - self._mean)
-        self._square += 0.05 * (
-            (gradient * gradient).sum(axis=1, keepdims=True) / sets.shape[1] - self._square
-        )
+        self._square += 0.05 * ((gradient * gradient).sum(axis=1, keepdims=True) / sets.shape[1] - self._square)
         cooling = min(1.0, 0.05 + (schedule.epochs - epoch) / max(schedule.epochs - schedule.ramp, 1))
         rate = schedule.rate * cooling * (1 - 0.95**steps) ** 0.5 / (1 - 0.9**steps)
         move = self._mean * (rate * self._units / (np.sqrt(self._square) + 1e-12))

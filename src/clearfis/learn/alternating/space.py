@@ -34,9 +34,7 @@ class Space:
 
     @classmethod
     def of(cls, data: Training, columns: Sequence[int]) -> "Space":
-        columns = sorted(
-            sorted(columns), key=lambda column: isinstance(data.inputs[column], CategoricalInput)
-        )
+        columns = sorted(sorted(columns), key=lambda column: isinstance(data.inputs[column], CategoricalInput))
         low, high = data.target_range
         places = {
             variable.name: _level_places(variable, data.sample, column)

@@ -15,6 +15,7 @@ _KNOTS = 17
 _MOST_DISCRETE_VALUES = 25
 _MOST_LEVELS = 256
 _LEAST_MISSING_ROWS = 5
+_LEAST_GAP, _LEAST_RATIO = 0.04, 0.25
 _FARTHEST = 1e4
 _GRID = 2.0**32
 
@@ -132,9 +133,21 @@ def _scale(column: int, variable: NumericInput, sample: Shard, direction: int) -
     ranks = np.cumsum(weights) - weights / 2
     blend = (unit[ordinary] + (ranks - ranks[0]) / (ranks[-1] - ranks[0])) / 2
     if len(values) <= _MOST_DISCRETE_VALUES:
-        apart = np.append(np.diff(blend) >= 1 / (2 * _MOST_DISCRETE_VALUES), True)
-        knots = np.append(0.0, unit[ordinary][apart])
+        knots = values[ordinary]
         scale = replace(scale, values=tuple(values.tolist()))
     else:
-        knots = unit[ordinary][np.abs(blend - np.linspace(0, 1, _KNOTS)[:, None]).argmin(axis=1)]
-    return replace(scale, knots=np.unique([unit[0], *knots, unit[-1]]))
+        knots = values[ordinary][np.abs(blend - np.linspace(0, 1, _KNOTS)[:, None]).argmin(axis=1)]
+    return replace(scale, knots=np.unique(scale.scaled([values[0], *_thinned(knots), values[-1]])))
+
+
+def _thinned(knots: Floats) -> list[float]:
+    """Drop knots too close to tell apart. 609 kg is too close to 614, but 3 days is far from 7."""
+
+    def are_apart(a: float, b: float) -> bool:
+        return b - a >= _LEAST_GAP * (knots[-1] - knots[0]) or (a >= 0 and b - a > _LEAST_RATIO * b)
+
+    kept = [knots[0]]
+    for knot in knots[1:-1]:
+        if are_apart(kept[-1], knot) and are_apart(knot, knots[-1]):
+            kept.append(knot)
+    return [*kept, knots[-1]]

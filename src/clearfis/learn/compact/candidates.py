@@ -6,6 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from clearfis.arrays import Floats
@@ -50,9 +51,9 @@ class _Scored(NamedTuple):
 
 
 class _State(NamedTuple):
-    channels: Floats
-    weight: Floats
-    parents: Floats
+    channels: NDArray[np.float32]
+    weight: NDArray[np.float32]
+    parents: NDArray[np.float32]
     incumbent: kernels.Incumbent
 
 
@@ -80,9 +81,7 @@ class Ranking:
 class Scorer:
     """Scores candidates on one set of rows, in time linear in their number."""
 
-    def __init__(
-        self, points: Points, axes: Sequence[Axis], max_conditions: int, max_terms: int, workers: Threads
-    ):
+    def __init__(self, points: Points, axes: Sequence[Axis], max_conditions: int, max_terms: int, workers: Threads):
         self._points, self._axes = points, axes
         self._max_conditions, self._max_terms = max_conditions, max_terms
         self._workers = workers if points.x.size >= _CELLS_WORTH_THREADS else Threads()
@@ -97,13 +96,9 @@ class Scorer:
         gains = np.array([item.best[:, 0, :, : len(parents)] for item in scored])
         unit, input_cost = objective.cost_unit, objective.input_cost
         opened = [sum(clause.axis not in used for clause in parent) for parent in parents]
-        gains -= unit * (
-            fitting.CONDITION_COST * np.array(list(map(len, parents))) + input_cost * np.array(opened)
-        )
+        gains -= unit * (fitting.CONDITION_COST * np.array(list(map(len, parents))) + input_cost * np.array(opened))
         if swaps:
-            gains[:, :, 1:] += (
-                unit * fitting.CONDITION_COST * np.array([[len(rule) - 1] for rule in fit.structure])
-            )
+            gains[:, :, 1:] += unit * fitting.CONDITION_COST * np.array([[len(rule) - 1] for rule in fit.structure])
         row_of = {axis: row for row, axis in enumerate(chosen)}
         for column, parent in enumerate(parents):
             for clause in parent:
@@ -127,13 +122,9 @@ class Scorer:
             # Inputs that matter only together would never be found one at a time.
             seeds = [clause for axis in unused for clause in self._seeds(axis)]
             clauses = [*(clause for rule in fit.structure for clause in rule), *seeds]
-            parents += [
-                (other,) for clause in clauses if (other := opposite(clause, self._axes[clause.axis]))
-            ]
+            parents += [(other,) for clause in clauses if (other := opposite(clause, self._axes[clause.axis]))]
             parents += [(clause,) for clause in seeds]
-        allowed = [
-            parent for parent in dict.fromkeys(parents) if demanded_sign(parent, self._axes) is not None
-        ]
+        allowed = [parent for parent in dict.fromkeys(parents) if demanded_sign(parent, self._axes) is not None]
         return allowed[:_MOST_PARENTS]
 
     def _seeds(self, index: int) -> list[Clause]:
@@ -151,9 +142,7 @@ class Scorer:
             axis = self._axes[index]
             if isinstance(axis, Scale):
                 return self._score_scale(index, axis, slopes.get(index, set()), objective, state)
-            groups = [
-                c.codes for rule in fit.structure for c in rule if isinstance(c, Among) and c.axis == index
-            ]
+            groups = [c.codes for rule in fit.structure for c in rule if isinstance(c, Among) and c.axis == index]
             return self._score_levels(index, groups, objective, state)
 
         return self._workers.apply(score, chosen)
@@ -185,9 +174,7 @@ class Scorer:
         )
         padded = np.zeros((len(weight), len(signs)), np.float32)
         padded[:, : len(parents)] = columns[size:].T
-        channels = np.ascontiguousarray(
-            np.vstack([residuals * weight, inverse @ weighted]).T, dtype=np.float32
-        )
+        channels = np.ascontiguousarray(np.vstack([residuals * weight, inverse @ weighted]).T, dtype=np.float32)
         return _State(channels, curved.astype(np.float32), padded, incumbent)
 
     def _score_scale(
@@ -197,7 +184,8 @@ class Scorer:
         used = np.array([pair in slopes for pair in pairwise([*peaks, inf])], dtype=bool)
         room = 0 if axis.fixed else self._max_terms - len(peaks)
         points, shapes, added = offers(axis.knots, 0.0, 1.0, np.array(peaks), used, room, axis.direction != 0)
-        costs = added * (objective.cost_unit * fitting.PEAK_COST)
+        two_sided = (shapes[:, 0] >= 0) & (shapes[:, 2] >= 0)
+        costs = objective.cost_unit * (fitting.PEAK_COST * added + fitting.TWO_SIDED_COST * two_sided)
         best = kernels.score_trapezoids(
             self._sorted[index], self._order[index], points, shapes, costs, float(axis.direction), *state
         )
@@ -212,17 +200,13 @@ class Scorer:
 
         return _Scored(best, clause)
 
-    def _score_levels(
-        self, index: int, groups: list[frozenset[int]], objective: Objective, state: _State
-    ) -> _Scored:
+    def _score_levels(self, index: int, groups: list[frozenset[int]], objective: Objective, state: _State) -> _Scored:
         """The groups in use and their complements; and, while there is room, every cut of the ranked levels."""
         axis = self._axes[index]
         assert not isinstance(axis, Scale)
         sums, norms = kernels.level_sums(self._sorted[index], self._order[index], axis.size, *state[:3])
         everything = frozenset(range(axis.size))
-        known = list(
-            dict.fromkeys(side for g in axis.fixed or groups for side in (g, everything - g) if side)
-        )
+        known = list(dict.fromkeys(side for g in axis.fixed or groups for side in (g, everything - g) if side))
         members = np.zeros((len(known), axis.size))
         for row, group in zip(members, known, strict=True):
             row[list(group)] = 1.0

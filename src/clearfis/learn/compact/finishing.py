@@ -5,9 +5,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from clearfis.arrays import Floats
 from clearfis.learn.compact.axes import Scale
 from clearfis.learn.compact.fitting import Fit, Objective
-from clearfis.learn.compact.search import without
 from clearfis.learn.compact.structure import Among, Structure, opposite, slopes_by_axis, with_corners
 
 # For each axis, its peaks in the user's units, by their scaled values.
@@ -28,11 +28,11 @@ def tidied(objective: Objective, fit: Fit) -> tuple[Fit, Peaks]:
         wrong = objective.wrong_signs(trial.structure, trial.effects)
         if not wrong and trial.loss <= fit.loss * (1 + _TOLERATED_LOSS) + objective.unit / 2:
             break
-    return without(objective, trial, wrong[:1]), peaks
+    return objective.without(trial, wrong[:1]), peaks
 
 
-def _oriented(objective: Objective, fit: Fit) -> tuple[Structure, np.ndarray]:
-    """ "Low adds 5" and "high takes 5" are one rule. Name the exception, and otherwise the high side."""
+def _oriented(objective: Objective, fit: Fit) -> tuple[Structure, Floats]:
+    """A rule on one condition can be said either way round. Name the exception, and otherwise the high side."""
     rules, effects = list(fit.structure), fit.effects.copy()
     for index, (clause, *more) in enumerate(fit.structure):
         other = None if more else opposite(clause, objective.axes[clause.axis])
@@ -47,22 +47,17 @@ def _oriented(objective: Objective, fit: Fit) -> tuple[Structure, np.ndarray]:
 
 def _rounded(objective: Objective, structure: Structure, leeway: float) -> tuple[Structure, Peaks]:
     peaks: Peaks = {}
-    moved = {}
+    moved: dict[tuple[int, float], float] = {}
     for index, slopes in slopes_by_axis(structure).items():
         axis = objective.axes[index]
         assert isinstance(axis, Scale)
         if axis.fixed:
-            peaks[index] = dict(
-                zip(axis.fixed, (term.shape.center for term in axis.variable.terms), strict=True)
-            )
+            peaks[index] = dict(zip(axis.fixed, (term.shape.center for term in axis.variable.terms), strict=True))
             continue
         scaled = sorted({corner for slope in slopes for corner in slope})
         gaps = np.diff([-np.inf, *scaled, np.inf])
         reaches = leeway * axis.span * np.minimum(np.minimum(gaps[:-1], gaps[1:]), 0.5)
-        values = [
-            _nice(axis, axis.low + axis.span * peak, reach)
-            for peak, reach in zip(scaled, reaches, strict=True)
-        ]
+        values = [_nice(axis, axis.low + axis.span * peak, reach) for peak, reach in zip(scaled, reaches, strict=True)]
         peaks[index] = dict(zip(axis.scaled(values).tolist(), values, strict=True))
         moved |= {(index, old): new for old, new in zip(scaled, peaks[index], strict=True)}
     return with_corners(structure, moved), peaks

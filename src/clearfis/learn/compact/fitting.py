@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -12,18 +13,23 @@ from clearfis.arrays import Floats
 from clearfis.kernels.compact import move_peaks
 from clearfis.learn.compact import losses
 from clearfis.learn.compact.axes import Axis, Levels, Scale
-from clearfis.learn.compact.structure import Among, Layout, Structure, demanded_sign
+from clearfis.learn.compact.structure import Among, Layout, Span, Structure, demanded_sign
 from clearfis.learn.rows import Rows
 
 # What a part of a rule base must save in deviance (squared error over the noise variance) to be worth having.
 CONDITION_COST, PEAK_COST, LEVEL_COST = 8.0, 6.0, 1.0
 INPUT_COST = 1.0
+TWO_SIDED_COST = 4.0
+# The share of the loss charged for a rule whose effect runs against the trend of the rows that it covers.
+_CONTRARY_COST, _CLEAR_TREND = 0.03, 0.15
 # On a large table everything is significant, so the costs also grow with the rows, to keep rules short.
-_ROWS_THAT_DOUBLE_COSTS = 3000
+_ROWS_THAT_DOUBLE_COSTS = 6000
+_LEAST_DOUBT, _DOUBT = 0.6, 1.1
 
 # Priors: on an effect's size, and on the variance of a rule's contribution, which is large when rules cancel.
-_EFFECT_PRECISION, _LOG_ODDS_PRECISION = 0.25, 0.04
-_SHRINK, _SHRINK_ROWS = 0.02, 10.0
+_EFFECT_PRECISION, _LOG_ODDS_PRECISION = 1.5, 0.1
+_ROWS_PER_PRECISION = 2500
+_SHRINK, _SHRINK_ROWS = 0.04, 10.0
 
 _LEAST_NOISE = 1e-7
 _LEAST_ROWS = 3.0
@@ -40,6 +46,11 @@ class Fit:
     loss: float
     score: float
     moments: Floats
+    covariance: Floats
+
+    def less(self, victims: list[int]) -> tuple[Structure, Floats]:
+        kept = [r for r in range(len(self.structure)) if r not in victims]
+        return tuple(self.structure[r] for r in kept), self.effects[[0, *(1 + r for r in kept)]]
 
 
 class _Point(NamedTuple):
@@ -74,11 +85,15 @@ class Objective:
 
     @property
     def cost_unit(self) -> float:
-        return self.unit + self.noise * self.n_rows / _ROWS_THAT_DOUBLE_COSTS
+        # The less is left unexplained, the likelier that it is structure and not noise.
+        doubt = 1.0 if self.is_classifier else _LEAST_DOUBT + _DOUBT * self.noise
+        return self.unit * doubt + self.noise * self.n_rows / _ROWS_THAT_DOUBLE_COSTS
 
     @property
     def ridge(self) -> float:
-        return _LOG_ODDS_PRECISION if self.is_classifier else _EFFECT_PRECISION * self.noise
+        if self.is_classifier:
+            return _LOG_ODDS_PRECISION
+        return self.noise * (_EFFECT_PRECISION + self.n_rows / _ROWS_PER_PRECISION)
 
     @property
     def shrink(self) -> float:
@@ -113,6 +128,7 @@ class Objective:
     def cost(self, layout: Layout) -> float:
         extra_conditions = sum(map(len, layout.structure)) - len(layout.structure)
         total = CONDITION_COST * extra_conditions + PEAK_COST * layout.n_moving
+        total += TWO_SIDED_COST * sum(isinstance(c, Span) and c.a > -inf and c.d < inf for c in layout.clauses)
         total += self.input_cost * len({clause.axis for clause in layout.clauses})
         groups = sum(self.group_cost(self.axes[c.axis]) for c in layout.clauses if isinstance(c, Among))
         return self.cost_unit * total + self.unit * groups
@@ -126,8 +142,7 @@ class Objective:
 
     def is_sound(self, fit: Fit) -> bool:
         """Whether every rule obeys the constraints, covers some rows, and differs from the others."""
-        moments = fit.moments
-        covariance = moments[1:, 1:] - moments[0, 1:, None] * (moments[0, 1:] / moments[0, 0])
+        moments, covariance = fit.moments, fit.covariance
         variance = covariance.diagonal()
         if not fit.structure:
             return True
@@ -135,6 +150,33 @@ class Objective:
             return False
         alike = np.count_nonzero(covariance**2 > _MOST_CORRELATION**2 * variance * variance[:, None])
         return alike == len(variance) and not self.wrong_signs(fit.structure, fit.effects)
+
+    def least_useful(self, fit: Fit) -> int:
+        variances = np.linalg.inv(fit.moments + np.diag(self.ridges(fit.moments))).diagonal()
+        return int(((fit.effects**2).sum(axis=1) / variances)[1:].argmin())
+
+    def without(self, fit: Fit, victims: list[int]) -> Fit:
+        """Refit with some rules taken out, and with them any that then break a monotonic constraint."""
+        while victims:
+            fit = self.fit(*fit.less(victims))
+            victims = self.wrong_signs(fit.structure, fit.effects)[:1]
+        return fit
+
+    def nudged(self, fit: Fit, steps: int) -> Fit:
+        """Try each peak a knot to either side. A peak on a tied value, or at an end, has no useful gradient."""
+        for index in range(len(Layout(fit.structure, self.axes).keys)):
+            for direction in (-1.0, 1.0):
+                layout = Layout(fit.structure, self.axes)
+                # Sorted, because a layout's own order changes when a peak leaves an end.
+                key = sorted(layout.keys)[index]
+                if self.axes[key[0]].fixed:
+                    continue
+                step = np.where([other == key for other in layout.keys], direction, 0.0)
+                moved = move_peaks(layout.peaks, step, layout.peak_axes, self._knots, 1.0)
+                trial = self.fit(layout.moved(np.where(step != 0, moved, layout.peaks)), fit.effects)
+                fit = trial if trial.score < fit.score and self.is_sound(trial) else fit
+        tuned = self.fit(fit.structure, fit.effects, steps)
+        return tuned if tuned.score < fit.score and self.is_sound(tuned) else fit
 
     def fit(self, structure: Structure, start: Floats, steps: int = 0) -> Fit:
         """Solve for the effects from `start`, and take up to `steps` Levenberg-Marquardt steps on the peaks."""
@@ -150,18 +192,18 @@ class Objective:
             if point.decrement + 0.05 * self.cost_unit > step @ point.model.pull:
                 break
             moved = move_peaks(peaks, step[start.size :], layout.peak_axes, self._knots, reach)
-            trial = self._solved(
-                layout, moved, n_moving, point.at + step[: start.size].reshape(-1, len(start)).T
-            )
+            trial = self._solved(layout, moved, n_moving, point.at + step[: start.size].reshape(-1, len(start)).T)
             if trial.penalised < point.penalised and not self.wrong_signs(structure, trial.effects):
                 peaks, point, damping = moved, trial, damping / 3
             else:
                 damping, reach = max(10 * damping, 0.03), reach / 2
         if peaks is not layout.peaks:
             structure = layout.moved(peaks)
-        return Fit(
-            structure, point.effects, point.loss, point.penalised + self.cost(layout), point.model.moments
-        )
+        moments = point.model.moments
+        covariance = moments[1:, 1:] - moments[0, 1:, None] * (moments[0, 1:] / moments[0, 0])
+        contrary = _CONTRARY_COST * self.noise * self.n_rows * _contrariness(covariance, point.effects[1:])
+        score = point.penalised + self.cost(layout) + contrary
+        return Fit(structure, point.effects, point.loss, score, moments, covariance)
 
     def _solved(self, layout: Layout, peaks: Floats, n_moving: int, start: Floats) -> _Point:
         """One Newton step on the effects is exact for squared error. Log loss takes a few."""
@@ -181,14 +223,12 @@ class Objective:
 
     def _point(self, layout: Layout, peaks: Floats, n_moving: int, at: Floats) -> _Point:
         at = np.ascontiguousarray(at)
-        model: losses.Quadratic = self.rows.sum(
-            losses.quadratic, layout, peaks, n_moving, at, self.is_classifier
-        )
+        model: losses.Quadratic = self.rows.sum(losses.quadratic, layout, peaks, n_moving, at, self.is_classifier)
         size, flat = at.size, at.T.ravel()
         ridges = self.ridges(model.moments)
         if at.shape[1] > 1:
             ridges = np.tile(ridges, at.shape[1])
-        model.loss += ridges @ flat**2
+        model.loss += float(ridges @ flat**2)
         model.pull[:size] -= ridges * flat
         model.curvature[np.diag_indices(size)] += ridges
         step = _solve(model.curvature[:size, :size], model.pull[:size])
@@ -196,6 +236,13 @@ class Objective:
         penalised = model.loss - decrement
         loss = max(penalised - float(ridges @ best**2), 0.0)
         return _Point(model, at, best.reshape(-1, len(at)).T, loss, penalised, decrement)
+
+
+def _contrariness(covariance: Floats, effects: Floats) -> float:
+    """How many rules would mislead if quoted alone: each counts up to 1 as its contribution opposes the total."""
+    agreement = (effects * (covariance @ effects)).sum(axis=1)
+    spreads = np.sqrt(np.abs(covariance.diagonal() * (effects * effects).sum(axis=1) * agreement.sum())) + 1e-12
+    return float(np.minimum(np.maximum(-agreement / (_CLEAR_TREND * spreads), 0.0), 1.0).sum())
 
 
 def _solve(matrix: Floats, right: Floats) -> Floats:

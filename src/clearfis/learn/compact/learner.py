@@ -28,8 +28,6 @@ _ENOUGH_HELD_OUT = 1000
 _SEARCH_ROWS = 8192
 _LEAST_ROWS_TO_VALIDATE = 10
 _POLISH_ROUNDS = 10
-_FOLD_SWAPS = 0
-_SWAPS = 1
 _REFINING_STEPS = 3
 
 
@@ -70,9 +68,7 @@ class _Problem:
         rows = np.flatnonzero(weight > 0)[:_SEARCH_ROWS]
         points = Points(points.x.take(rows, axis=1), points.y.take(rows, axis=1), weight[rows])
         limits = self.settings.max_conditions, self.settings.max_terms
-        objective = Objective(
-            LocalRows([points]), float(points.weight.sum()), self.axes, self.target.n_classes > 0
-        )
+        objective = Objective(LocalRows([points]), float(points.weight.sum()), self.axes, self.target.n_classes > 0)
         return Search(Scorer(points, self.axes, *limits, self.data.workers), objective, self.target.n_outputs)
 
     def cross_validate(self) -> tuple[HeldOut | None, tuple[Search, list[Fit]]]:
@@ -86,12 +82,12 @@ class _Problem:
             progress.report("Choosing the number of rules", fold, n_folds)
             held = sample.fold_weight(fold, _FOLDS) * self.target.keeps(sample.y)
             search = self.search(points, points.weight - held)
-            path = search.grow(size, _SWAPS if n_folds == 1 else _FOLD_SWAPS)
+            path = search.grow(size, thorough=n_folds == 1)
             parts.append(self._held_out(path, points, held))
             if n_folds == 1:
                 return parts[0], (search, path)
         search = self.search(points, points.weight)
-        return (reduce(add, parts) if parts else None), (search, search.grow(size, _SWAPS))
+        return (reduce(add, parts) if parts else None), (search, search.grow(size, thorough=True))
 
     def _held_out(self, path: list[Fit], points: Points, weight: Floats) -> HeldOut:
         rows = np.flatnonzero(weight > 0)
@@ -99,9 +95,7 @@ class _Problem:
         padded = path + path[-1:] * (self.settings.max_rules + 1 - len(path))
         outputs = [fit.effects.T @ Layout(fit.structure, self.axes).strengths(x) for fit in padded]
         terms = [row_terms(y, output, self.target.n_classes > 0) for output in outputs]
-        return HeldOut(
-            rows, weight[rows], np.array([t[0] for t in terms]), np.array([t[1][0] for t in terms])
-        )
+        return HeldOut(rows, weight[rows], np.array([t[0] for t in terms]), np.array([t[1][0] for t in terms]))
 
     def reported(self, mean_losses: Floats) -> Floats:
         return mean_losses / 2 if self.target.n_classes else self.target.spread * np.sqrt(mean_losses)

@@ -46,8 +46,7 @@ def to_system(
     peaks: Peaks,
 ) -> FuzzySystem:
     effects = _rounded_effects(fit, target, objective.n_rows)
-    variances = fit.moments.diagonal() - fit.moments[0] ** 2 / fit.moments[0, 0]
-    importance = (variances * (effects**2).sum(axis=1))[1:]
+    importance = fit.covariance.diagonal() * (effects[1:] ** 2).sum(axis=1)
     ranked = [r for r in np.argsort(-importance, kind="stable") if effects[1 + r].any()]
     inputs = [vocabulary.get(variable.name, variable) for variable in data.inputs]
     conditions: dict[Clause, Condition] = {}
@@ -55,13 +54,10 @@ def to_system(
         clauses = list(dict.fromkeys(c for r in ranked for c in fit.structure[r] if c.axis == index))
         if isinstance(axis, Gaps):
             conditions |= {
-                c: Condition(axis.variable.name, None, negated=c == Among(index, frozenset({0})))
-                for c in clauses
+                c: Condition(axis.variable.name, None, negated=c == Among(index, frozenset({0}))) for c in clauses
             }
         elif isinstance(axis, Scale) and clauses:
-            inputs[axis.column], found = _numeric(
-                axis, [c for c in clauses if isinstance(c, Span)], peaks[index]
-            )
+            inputs[axis.column], found = _numeric(axis, [c for c in clauses if isinstance(c, Span)], peaks[index])
             conditions |= found
         elif isinstance(axis, Levels) and clauses:
             inputs[axis.column], found = _categorical(
@@ -78,10 +74,9 @@ def to_system(
     if classes is None:
         outputs = [Output(data.target, data.target_range, baseline=effects[0, 0])]
     else:
-        names = [f"log-odds({classes.name} = {label})" for label in classes.labels[-target.n_outputs :]]
-        outputs = [
-            Output(name, (-5.0, 5.0), baseline=value) for name, value in zip(names, effects[0], strict=True)
-        ]
+        events = classes.labels if classes.link == "softmax" else [f"{classes.name} = {classes.labels[1]}"]
+        names = [f"log-odds({event})" for event in events]
+        outputs = [Output(name, (-5.0, 5.0), baseline=value) for name, value in zip(names, effects[0], strict=True)]
     system = FuzzySystem(tuple(inputs), tuple(outputs), tuple(rules), Inference("sum"), classes)
     return with_support(system, data.rows, data.n_rows)
 
@@ -104,13 +99,9 @@ def _rounded_effects(fit: Fit, target: Target, n_rows: float) -> Floats:
     return result
 
 
-def _numeric(
-    axis: Scale, spans: Sequence[Span], peaks: dict[float, float]
-) -> tuple[Input, dict[Clause, Condition]]:
+def _numeric(axis: Scale, spans: Sequence[Span], peaks: dict[float, float]) -> tuple[Input, dict[Clause, Condition]]:
     variable = axis.variable
-    corners = list(axis.fixed) or sorted(
-        {corner for span in spans for corner in span[1:] if -inf < corner < inf}
-    )
+    corners = list(axis.fixed) or sorted({corner for span in spans for corner in span[1:] if -inf < corner < inf})
     if not axis.fixed:
         values = [peaks[corner] for corner in corners]
         is_flag = len(axis.values) == 2 and tuple(values) == axis.values
@@ -133,9 +124,7 @@ def _categorical(
     else:
         # Each split is named by its smaller side, and by both sides where they are short and there is room.
         sides = [
-            sorted(
-                (s.codes, everything - s.codes), key=lambda side: (len(_members(axis, side)), s.codes != side)
-            )
+            sorted((s.codes, everything - s.codes), key=lambda side: (len(_members(axis, side)), s.codes != side))
             for s in sets
         ]
         short = [s.codes for s in sets if len(_members(axis, s.codes)) <= _MOST_LEVELS_BEFORE_NOT]
@@ -148,33 +137,22 @@ def _categorical(
             for count, group in enumerate(members, start=1)
         ]
         names = dict(zip(chosen, labels.unique(texts), strict=True))
-        groups = [
-            Group(name, shapes.Levels(group)) for name, group in zip(names.values(), members, strict=True)
-        ]
+        groups = [Group(name, shapes.Levels(group)) for name, group in zip(names.values(), members, strict=True)]
         variable = variable.replace(terms=groups)
     conditions: dict[Clause, Condition] = {
-        s: Condition(
-            variable.name, names.get(s.codes) or names[everything - s.codes], negated=s.codes not in names
-        )
+        s: Condition(variable.name, names.get(s.codes) or names[everything - s.codes], negated=s.codes not in names)
         for s in sets
     }
     return _with_unseen_shares(variable, sample, axis.column), conditions
 
 
 def _members(axis: Levels, codes: frozenset[int]) -> tuple[str, ...]:
-    return tuple(
-        level for level, code in zip(axis.variable.levels, axis.codes, strict=False) if code in codes
-    )
+    return tuple(level for level, code in zip(axis.variable.levels, axis.codes, strict=False) if code in codes)
 
 
 def _with_unseen_shares(variable: CategoricalInput, sample: Shard, column: int) -> CategoricalInput:
     """An unseen level belongs to a group as much as an average training row does."""
     codes = variable.effective(sample.x[:, column]).astype(np.intp)
-    shares = [
-        np.average(term.shape.table(variable.levels)[codes], weights=sample.weight) for term in variable.terms
-    ]
-    terms = [
-        t.replace(shape=t.shape.replace(unseen=round(s, 2)))
-        for t, s in zip(variable.terms, shares, strict=True)
-    ]
+    shares = [np.average(term.shape.table(variable.levels)[codes], weights=sample.weight) for term in variable.terms]
+    terms = [t.replace(shape=t.shape.replace(unseen=round(s, 2))) for t, s in zip(variable.terms, shares, strict=True)]
     return variable.replace(terms=terms)

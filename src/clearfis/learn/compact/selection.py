@@ -7,7 +7,8 @@ import numpy as np
 from clearfis.arrays import Floats, Integers
 
 _BASELINE_ERRORS = 1.0
-_TIE_ERRORS = 0.25
+_TIE_ERRORS = 0.1
+_SMOOTHING = 0.3
 _NEGLIGIBLE = 1e-5
 
 
@@ -21,9 +22,7 @@ class HeldOut:
     residuals: Floats
 
     def __add__(self, other: "HeldOut") -> "HeldOut":
-        return HeldOut(
-            *(np.hstack([getattr(self, name), getattr(other, name)]) for name in self.__dataclass_fields__)
-        )
+        return HeldOut(*(np.hstack([getattr(self, name), getattr(other, name)]) for name in self.__dataclass_fields__))
 
     @property
     def mean_losses(self) -> Floats:
@@ -32,9 +31,11 @@ class HeldOut:
     def best_size(self) -> int:
         """The fewest rules that do as well as any number, give or take chance."""
         means = self.mean_losses
+        # Each size's figure is noisy, and its neighbours know something about it.
+        means[1:-1] += _SMOOTHING * np.diff(means, 2)
         best = int(means.argmin())
         excess = means - means[best]
-        deviations = self.losses - self.losses[best] - excess[:, None]
+        deviations = self.losses - self.losses[best] - (self.mean_losses - self.mean_losses[best])[:, None]
         errors = np.sqrt(deviations**2 @ self.weight) / self.weight.sum()
         if excess[0] <= _BASELINE_ERRORS * errors[0]:
             return 0

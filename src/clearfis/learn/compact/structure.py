@@ -115,17 +115,9 @@ class Layout:
         self.structure = structure
         index: dict[Clause, int] = {}
         width = max([1, *map(len, structure)])
-        slots = [
-            [index.setdefault(c, len(index)) for c in rule] + [-1] * (width - len(rule)) for rule in structure
-        ]
+        slots = [[index.setdefault(c, len(index)) for c in rule] + [-1] * (width - len(rule)) for rule in structure]
         self.clauses = list(index)
-        corners = {
-            (c.axis, value): None
-            for c in index
-            if isinstance(c, Span)
-            for value in c[1:]
-            if -inf < value < inf
-        }
+        corners = {(c.axis, value): None for c in index if isinstance(c, Span) for value in c[1:] if -inf < value < inf}
         # A peak at either end of the ordinary values makes a plain straight line, and stays there.
         moving = [key for key in corners if key[1] not in (0.0, 1.0) and not axes[key[0]].fixed]
         self.keys = list(dict.fromkeys([*moving, *corners]))

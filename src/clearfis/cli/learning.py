@@ -1,0 +1,63 @@
+"""From command-line options to an estimator."""
+
+from collections.abc import Callable, Sequence
+from enum import StrEnum
+from typing import Any
+
+import clearfis
+from clearfis.errors import ClearfisError
+
+
+class Method(StrEnum):
+    COMPACT = "compact"
+    XANFIS = "xanfis"
+    ANFIS = "anfis"
+    MO_ANFIS = "mo-anfis"
+
+
+class Task(StrEnum):
+    AUTO = "auto"
+    REGRESSION = "regression"
+    CLASSIFICATION = "classification"
+
+
+_ALTERNATING = {Method.XANFIS: "XANFISRegressor", Method.ANFIS: "ANFISRegressor", Method.MO_ANFIS: "MOANFISRegressor"}
+
+
+def estimator_for(method: Method, for_classes: bool, rules: int | None, seed: int, **knowledge: Any) -> Any:
+    knowledge = {name: value for name, value in knowledge.items() if value}
+    if method == Method.COMPACT:
+        kind = clearfis.CompactClassifier if for_classes else clearfis.CompactRegressor
+        return kind(rules or 12, random_state=seed, **knowledge)
+    if for_classes:
+        raise ClearfisError(f"--method {method} predicts numbers, and the target holds classes. Use --method compact.")
+    if knowledge:
+        raise ClearfisError("--terms, --increasing and --decreasing need --method compact.")
+    return getattr(clearfis, _ALTERNATING[method])(rules or 5, random_state=seed)
+
+
+def directions(increasing: Sequence[str], decreasing: Sequence[str], find: Callable[[str], str]) -> dict[str, int]:
+    rising, falling = ({find(name) for name in names} for names in (increasing, decreasing))
+    for name in rising & falling:
+        raise ClearfisError(f"{name!r} cannot be both --increasing and --decreasing.")
+    return dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1)
+
+
+def vocabulary(texts: Sequence[str], find: Callable[[str], str], is_numeric: Callable[[str], bool]) -> dict[str, Any]:
+    """Read "age: young=7, old=90" and "day: weekend=Sat|Sun"."""
+    result: dict[str, Any] = {}
+    for text in texts:
+        name, colon, terms = text.partition("=")[0].rpartition(":")
+        pairs = [[part.strip() for part in pair.split("=", 1)] for pair in text[len(name + colon) :].split(",")]
+        mistake = ClearfisError(f"--terms {text!r} should look like 'age: young=7, old=90' or 'day: weekend=Sat|Sun'.")
+        if not colon or not terms.strip() or any(len(pair) != 2 for pair in pairs) or len(dict(pairs)) < len(pairs):
+            raise mistake
+        column = find(name)
+        try:
+            result[column] = {
+                label: float(value) if is_numeric(column) else [level.strip() for level in value.split("|")]
+                for label, value in pairs
+            }
+        except ValueError:
+            raise mistake from None
+    return result
