@@ -45,6 +45,7 @@ def tables():
 
     for package, name, target in OTHER:
         table = data(package, name).drop(columns="rownames").dropna(subset=target)
+        table = table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
         yield name, (table.drop(columns=target), table[target])
 
 
@@ -67,6 +68,4 @@ if "--other" not in sys.argv:
     seconds = common.timings(
         {"ours": lambda: CompactRegressor().fit(X, y), "boosting": lambda: HistGradientBoostingRegressor().fit(X, y)}
     )
-    print(
-        f"A fit on concrete takes {seconds['ours']:.2f} s, {seconds['ours'] / seconds['boosting']:.1f} times boosting's."
-    )
+    print(f"A fit on concrete: {seconds['ours']:.2f} s, {seconds['ours'] / seconds['boosting']:.1f} times boosting's.")

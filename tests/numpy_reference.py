@@ -1,6 +1,7 @@
 """The paper's equations in plain NumPy, sharing no code with the package. Benchmarks time against it."""
 
 import numpy as np
+from scipy.special import ndtr
 
 
 def memberships(x, centers, widths, slopes, family):
@@ -49,3 +50,25 @@ def finite_differences(function, values, step=1e-6):
         down[index] -= step
         gradient[index] = (function(up) - function(down)) / (2 * step)
     return gradient
+
+
+def subsethood(distance, spread, width):
+    narrow, wide = np.minimum(spread, width), np.maximum(spread, width)
+    area = (wide + narrow) * ndtr(-distance / (wide + narrow)) - (wide - narrow) * ndtr(-distance / (wide - narrow))
+    return area / spread
+
+
+def adonis_step(frame, values, widths, centers, width, rules, conclusions):
+    """One step of ADONiS. `frame` and `values` end with the new reading. Returns the forecast and the widths."""
+    widths = np.append(widths[1:], np.diff(frame).std() / np.sqrt(2))
+    distance = np.abs(np.clip(values, centers[0], centers[-1])[:, None] - centers)
+    strength = subsethood(distance, widths[:, None], width)[np.arange(len(values)), rules].min(axis=1)
+    return strength @ conclusions / strength.sum(), widths
+
+
+def wang_mendel_arrays(system):
+    terms = system.outputs[0].terms
+    index = {term.label: position for position, term in enumerate(terms)}
+    centers = np.array([term.shape.center for term in terms])
+    rules = np.array([[index[condition.term] for condition in rule.conditions] for rule in system.rules])
+    return centers, terms[0].shape.width, rules, centers[[index[rule.conclusions[0].term] for rule in system.rules]]

@@ -10,17 +10,23 @@ if TYPE_CHECKING:
     from clearfis.estimators.anfis import XANFISRegressor as XANFISRegressor
     from clearfis.estimators.compact import CompactClassifier as CompactClassifier
     from clearfis.estimators.compact import CompactRegressor as CompactRegressor
+    from clearfis.estimators.wang_mendel import WangMendelRegressor as WangMendelRegressor
+    from clearfis.forecast import ADONiSForecaster as ADONiSForecaster
+    from clearfis.forecast import CompactForecaster as CompactForecaster
     from clearfis.loading import load as load
     from clearfis.system import FuzzySystem as FuzzySystem
 
 # Imported on first use, so that the command starts without NumPy, Numba or scikit-learn.
 _HOMES = {
+    "ADONiSForecaster": "forecast",
     "ANFISRegressor": "estimators.anfis",
     "ClearfisError": "errors",
     "CompactClassifier": "estimators.compact",
+    "CompactForecaster": "forecast",
     "CompactRegressor": "estimators.compact",
     "FuzzySystem": "system",
     "MOANFISRegressor": "estimators.anfis",
+    "WangMendelRegressor": "estimators.wang_mendel",
     "XANFISRegressor": "estimators.anfis",
     "load": "loading",
 }

@@ -84,13 +84,9 @@ def command(
 
 
 def _accuracy(held_out: HeldOut, n_rows: int) -> str:
-    from clearfis.system.commentary import SCORE_NAMES, score_text
+    from clearfis.system.commentary import score_rows
 
-    shown = [key for key in held_out.scores if key in SCORE_NAMES]
-    table = [["", *(SCORE_NAMES[key] for key in shown)]] + [
-        [name, *(score_text(key, scores[key]) for key in shown)]
-        for name, scores in (("fuzzy rules", held_out.scores), ("linear model", held_out.linear_scores))
-    ]
+    table = score_rows({"fuzzy rules": held_out.scores, "linear model": held_out.linear_scores})
     return (
         f"How well it predicts\n{console.grid(table)}\n"
         f"  Scored on {len(held_out.actual):,} held-out rows after learning from "

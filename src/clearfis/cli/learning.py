@@ -13,6 +13,7 @@ class Method(StrEnum):
     XANFIS = "xanfis"
     ANFIS = "anfis"
     MO_ANFIS = "mo-anfis"
+    WANG_MENDEL = "wang-mendel"
 
 
 class Task(StrEnum):
@@ -33,6 +34,10 @@ def estimator_for(method: Method, for_classes: bool, rules: int | None, seed: in
         raise ClearfisError(f"--method {method} predicts numbers, and the target holds classes. Use --method compact.")
     if knowledge:
         raise ClearfisError("--terms, --increasing and --decreasing need --method compact.")
+    if method == Method.WANG_MENDEL:
+        if rules is not None:
+            raise ClearfisError("--rules does not apply to wang-mendel, which writes a rule for each pattern it sees.")
+        return clearfis.WangMendelRegressor()
     return getattr(clearfis, _ALTERNATING[method])(rules or 5, random_state=seed)
 
 

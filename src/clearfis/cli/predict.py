@@ -13,10 +13,10 @@ def command(
     """Add a prediction to every row of a table."""
     from clearfis.files import atomic_write
     from clearfis.learn.labels import unique
-    from clearfis.loading import load
+    from clearfis.loading import load_system
     from clearfis.tables.reader import read_table
 
-    system, table = load(model), read_table(data)
+    system, table = load_system(model), read_table(data)
     table[unique([*table.columns, "prediction"])[-1]] = system.predict(table)
     if output is None:
         table.to_csv(sys.stdout, index=False)

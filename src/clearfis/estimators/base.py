@@ -48,10 +48,13 @@ class FuzzyEstimator(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "system_")
 
-    def predict(self, X: Any) -> Any:
-        """Predict with `system_`. A data frame's columns are matched by name, in any order."""
+    def predict(self, X: Any, *, input_width: Any = None) -> Any:
+        """Predict with `system_`. A data frame's columns are matched by name, in any order.
+
+        `input_width` is the noise of the inputs; see `FuzzySystem.predict`.
+        """
         frame = self._matched(X)
-        return self.system_.predict(frame)
+        return self.system_.predict(frame, input_width=input_width)
 
     def _encode_target(self, y: pd.Series, name: str) -> Floats:
         raise NotImplementedError

@@ -127,15 +127,15 @@ class CompactClassifier(ClassifierMixin, _Compact):
     probability of the second of two classes.
     """
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Any, *, input_width: Any = None) -> Any:
         """The most probable class of each row."""
-        most_probable = self.predict_proba(X).argmax(axis=1)
+        most_probable = self.predict_proba(X, input_width=input_width).argmax(axis=1)
         return self.classes_[most_probable]
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Any, *, input_width: Any = None) -> Floats:
         """Shape (rows, classes), in the order of `classes_`."""
         frame = self._matched(X)
-        return self.system_.predict_proba(frame)
+        return self.system_.predict_proba(frame, input_width=input_width)
 
     def decision_function(self, X: Any) -> Floats:
         """Log-odds: shape (rows,) for the second of two classes, or else (rows, classes)."""

@@ -13,6 +13,13 @@ def score_text(key: str, value: float) -> str:
     return f"{value:.3f}"
 
 
+def score_rows(scores: dict[str, dict[str, float]]) -> list[list[str]]:
+    """A header, and then a row for each model."""
+    shown = [key for key in next(iter(scores.values())) if key in SCORE_NAMES]
+    rows = [[name, *(score_text(key, own[key]) for key in shown)] for name, own in scores.items()]
+    return [["", *(SCORE_NAMES[key] for key in shown)], *rows]
+
+
 def readability(measures: Interpretability) -> list[tuple[str, str]]:
     """Pairs of a heading and a sentence or two."""
     size = f"{counted(measures.rules, 'rule')} on {counted(measures.inputs_used, 'input')}."

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from clearfis.arrays import Floats, Integers
+from clearfis.system.partition import is_partition
 from clearfis.system.rules import Condition, Inference, Rule
-from clearfis.system.variables import CategoricalInput, Input
+from clearfis.system.variables import CategoricalInput, Input, NumericInput
 
 OPERATORS: dict[str, Callable[[Floats, Floats], Floats]] = {
     "min": np.minimum,
@@ -46,6 +47,20 @@ def degree(variable: Input, condition: Condition, values: Floats) -> Floats:
     return 1.0 - total if condition.negated else total
 
 
+def _uncertain_degree(variable: NumericInput, condition: Condition, x: Floats, spread: Floats, method: str) -> Floats:
+    from clearfis.system import nonsingleton  # Loads SciPy, which crisp prediction does without.
+
+    run = [variable.terms[position].shape for position in term_run(variable, condition)]
+    x, is_plain = variable.effective(x), condition.power == 1 and not condition.negated
+    # Memberships add up under an expectation, and under no other method.
+    if is_plain and (len(run) == 1 or (method == "expected" and is_partition(variable.terms))):
+        parts = [nonsingleton.closed_form(shape, x, spread, method) for shape in run]
+        if all(part is not None for part in parts):
+            return np.clip(np.sum(np.array(parts), axis=0), 0.0, 1.0)
+    unclipped = variable.replace(clip=False)
+    return nonsingleton.by_quadrature(lambda at: degree(unclipped, condition, at), variable.range, x, spread, method)
+
+
 def _log_degree(variable: Input, condition: Condition, values: Floats) -> Floats:
     run = term_run(variable, condition)
     if len(run) == 1 and not condition.negated and not isinstance(variable, CategoricalInput):
@@ -75,9 +90,11 @@ class RuleTable:
         size = max(64, _CELLS_PER_CHUNK // (len(self.conditions) + len(self._slots) + 2))
         return (slice(start, start + size) for start in range(0, n_rows, size))
 
-    def strengths(self, matrix: Floats) -> Floats:
-        """Firing strengths times rule weights, shape (rules, rows)."""
+    def strengths(self, matrix: Floats, spreads: Floats | None = None) -> Floats:
+        """Firing strengths times rule weights, shape (rules, rows). `spreads` are the widths of the inputs."""
         degrees = self._evaluate(degree, matrix, padding=(1.0, 0.0))
+        if spreads is not None and self._inference.firing != "singleton":
+            self._blur(degrees, matrix, spreads)
         strengths = np.empty((len(self._slots), len(matrix)))
         for rules, name in (
             (~self._is_or, self._inference.conjunction),
@@ -86,14 +103,22 @@ class RuleTable:
             strengths[rules] = _fold(OPERATORS[name], degrees, self._slots[rules])
         return strengths * self._weights
 
-    def log_strengths(self, matrix: Floats) -> Floats:
+    def log_strengths(self, matrix: Floats, spreads: Floats | None = None) -> Floats:
         """The logarithm of `strengths`, which stays exact where a long product would underflow."""
         with np.errstate(divide="ignore", over="ignore"):
-            if self._is_or.any():
-                return np.log(self.strengths(matrix))
+            if self._is_or.any() or (spreads is not None and spreads.any()):
+                return np.log(self.strengths(matrix, spreads))
             logs = self._evaluate(_log_degree, matrix, padding=(0.0, -np.inf))
             combine = np.add if self._inference.conjunction == "product" else np.minimum
             return _fold(combine, logs, self._slots) + np.log(self._weights)
+
+    def _blur(self, degrees: Floats, matrix: Floats, spreads: Floats) -> None:
+        for row, condition in zip(degrees, self.conditions, strict=False):
+            column = self._column[condition.input]
+            variable, wide = self._inputs[column], spreads[:, column] > 0
+            if isinstance(variable, NumericInput) and condition.term is not None and wide.any():
+                given = matrix[wide, column], spreads[wide, column]
+                row[wide] = _uncertain_degree(variable, condition, *given, self._inference.firing)
 
     def _evaluate(
         self,

@@ -107,3 +107,20 @@ def encode(X: Any, inputs: Sequence[Input], needed: Collection[str], *, missing_
                 "and this model does not say what a missing value counts as."
             )
     return matrix
+
+
+def widths(given: Any, inputs: Sequence[Input], n_rows: int) -> Floats:
+    """The width of each input in each row, from a mapping by name or from anything that broadcasts."""
+    names = [variable.name for variable in inputs]
+    if hasattr(given, "keys"):
+        for name in set(given.keys()) - set(names):
+            raise ClearfisError(f"input_width names {name!r}, which is not an input. {suggestion(name, names)}")
+    try:
+        if hasattr(given, "keys"):
+            given = np.column_stack([np.broadcast_to(given.get(name, 0.0), n_rows) for name in names])
+        result = np.broadcast_to(np.asarray(given, dtype=float), (n_rows, len(names)))
+    except ValueError:
+        raise ClearfisError(f"input_width must hold numbers that fit {n_rows} rows of {len(names)} inputs.") from None
+    if not (np.isfinite(result) & (result >= 0)).all():
+        raise ClearfisError("input_width must be finite and not negative.")
+    return result

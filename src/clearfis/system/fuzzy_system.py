@@ -32,22 +32,28 @@ class FuzzySystem(Value, frozen=True, dict=True):
     inference: Inference
     classes: Classes | None = None
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Shape (rows,), or (rows, outputs) with several outputs. A classifier gives labels."""
+    def predict(self, X: Any, *, input_width: Any = None) -> NDArray[Any]:
+        """Shape (rows,), or (rows, outputs) with several outputs. A classifier gives labels.
+
+        `input_width` is the standard deviation of the inputs' noise, in their own units: a dict by input, a number,
+        or an array that broadcasts to X. Such inputs fire terms by the method `inference.firing`.
+        """
         if self.classes is not None:
-            return np.array(self.classes.labels)[self.predict_proba(X).argmax(axis=1)]
-        values = self.evaluate(X)
+            return np.array(self.classes.labels)[self.predict_proba(X, input_width=input_width).argmax(axis=1)]
+        values = self.evaluate(X, input_width=input_width)
         return values[:, 0] if len(self.outputs) == 1 else values
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Any, *, input_width: Any = None) -> Floats:
         """A classifier's probabilities, shape (rows, classes)."""
         if self.classes is None:
             raise ClearfisError("Only a classifier has probabilities; this system predicts numbers.")
-        return probabilities(self.classes, self.evaluate(X))
+        return probabilities(self.classes, self.evaluate(X, input_width=input_width))
 
-    def evaluate(self, X: Any) -> Floats:
+    def evaluate(self, X: Any, *, input_width: Any = None) -> Floats:
         """The outputs, shape (rows, outputs). A classifier's are log-odds."""
-        return evaluate(self, self.encode(X))
+        matrix = self.encode(X)
+        spreads = None if input_width is None else frames.widths(input_width, self.inputs, len(matrix))
+        return evaluate(self, matrix, spreads)
 
     def firing(self, X: Any) -> Floats:
         """How strongly each rule fires, shape (rows, rules). In a weighted average a row adds up to 1."""

@@ -16,25 +16,25 @@ if TYPE_CHECKING:
     from clearfis.system.fuzzy_system import FuzzySystem
 
 
-def firing(system: FuzzySystem, matrix: Floats) -> Floats:
+def firing(system: FuzzySystem, matrix: Floats, spreads: Floats | None = None) -> Floats:
     """Shape (rules, rows): shares of the total for a weighted average, and plain strengths otherwise."""
     if system.inference.kind == "average":
-        return shares(system.rule_table.log_strengths(matrix))
-    return system.rule_table.strengths(matrix)
+        return shares(system.rule_table.log_strengths(matrix, spreads))
+    return system.rule_table.strengths(matrix, spreads)
 
 
-def evaluate(system: FuzzySystem, matrix: Floats) -> Floats:
+def evaluate(system: FuzzySystem, matrix: Floats, spreads: Floats | None = None) -> Floats:
     """The outputs for an encoded matrix, shape (rows, outputs)."""
     result = np.empty((len(matrix), len(system.outputs)))
     for rows in system.rule_table.chunks(len(matrix)):
-        result[rows] = _evaluate_chunk(system, matrix[rows])
+        result[rows] = _evaluate_chunk(system, matrix[rows], None if spreads is None else spreads[rows])
     return result
 
 
-def _evaluate_chunk(system: FuzzySystem, matrix: Floats) -> Floats:
+def _evaluate_chunk(system: FuzzySystem, matrix: Floats, spreads: Floats | None) -> Floats:
     inference, table = system.inference, system.rule_table
     averages = inference.kind == "average" or (inference.kind, inference.defuzzifier) == ("mamdani", "height")
-    strengths = table.log_strengths(matrix) if averages else table.strengths(matrix)
+    strengths = table.log_strengths(matrix, spreads) if averages else table.strengths(matrix, spreads)
     result = np.empty((len(matrix), len(system.outputs)))
     for index, output in enumerate(system.outputs):
         stated = {r: c for r, rule in enumerate(system.rules) if (c := rule.conclusions[index]) is not None}

@@ -1,5 +1,6 @@
 """The model file: a JSON envelope around one validated value. Reading it runs no code."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -33,8 +34,8 @@ def write(path: PathLike, kind: str, model: Any) -> None:
         file.write(content)
 
 
-def read(path: PathLike, kinds: dict[str, type[T]]) -> T:
-    """Read a model of one of the given kinds."""
+def read(path: PathLike, kinds: Mapping[str, Callable[[], type[T]]]) -> T:
+    """Read a model of one of the given kinds, each of which comes with a function that imports its type."""
     with Path(path).open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
@@ -50,7 +51,7 @@ def read(path: PathLike, kinds: dict[str, type[T]]) -> T:
             )
         if envelope.version < 1 or envelope.kind not in kinds:
             raise ClearfisError(f"{path} has an unknown version ({envelope.version}) or kind ({envelope.kind!r}).")
-        return msgspec.json.decode(envelope.model, type=kinds[envelope.kind])
+        return msgspec.json.decode(envelope.model, type=kinds[envelope.kind]())
     except msgspec.ValidationError as error:
         raise ClearfisError(f"{path} is not a valid model: {error}") from None
     except (msgspec.DecodeError, UnicodeError) as error:

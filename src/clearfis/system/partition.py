@@ -1,6 +1,6 @@
 """Terms that share an input out between them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from clearfis.system.shapes import Shoulder, Triangle
@@ -16,3 +16,9 @@ def partition(peaks: Mapping[str, float]) -> tuple[Term, ...]:
     inner = [Triangle(*values[index : index + 3]) for index in range(len(values) - 2)]
     shapes = [Shoulder(values[1], values[0]), *inner, Shoulder(values[-2], values[-1])]
     return tuple(Term(label, shape) for (label, _), shape in zip(ordered, shapes, strict=True))  # type: ignore[arg-type]
+
+
+def is_partition(terms: Sequence[Term]) -> bool:
+    peaks = [term.shape.center for term in terms]
+    ascending = len(peaks) >= 2 and all(a < b for a, b in pairwise(peaks))
+    return ascending and tuple(terms) == partition({term.label: term.shape.center for term in terms})

@@ -73,7 +73,8 @@ class Rule(Value, frozen=True):
 class Inference(Value, frozen=True):
     """How rules become a prediction.
 
-    "average" and "sum" are Sugeno systems. The last three fields serve "mamdani" only.
+    "average" and "sum" are Sugeno systems. Implication, aggregation and defuzzifier serve "mamdani" only.
+    `firing` applies to inputs that carry a width; see `clearfis.system.nonsingleton`.
     """
 
     kind: Literal["average", "sum", "mamdani"]
@@ -82,6 +83,7 @@ class Inference(Value, frozen=True):
     implication: Literal["product", "min"] = "min"
     aggregation: Literal["max", "probor", "sum", "bounded_sum"] = "max"
     defuzzifier: Literal["centroid", "height"] = "centroid"
+    firing: Literal["expected", "standard", "centroid", "similarity", "subsethood", "singleton"] = "expected"
 
     def _check(self) -> None:
         for field, choices in _CHOICES.items():

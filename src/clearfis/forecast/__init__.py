@@ -1,0 +1,18 @@
+"""Forecasters for noisy streams. Only the fuzzifier adapts as readings arrive; rules and sets never change."""
+
+from clearfis.forecast.adonis import ADONiSForecaster
+from clearfis.forecast.base import Forecast, Forecaster
+from clearfis.forecast.baselines import baselines
+from clearfis.forecast.compact import CompactForecaster
+from clearfis.forecast.signals import add_noise, mackey_glass, umbrae
+
+__all__ = [
+    "ADONiSForecaster",
+    "CompactForecaster",
+    "Forecast",
+    "Forecaster",
+    "add_noise",
+    "baselines",
+    "mackey_glass",
+    "umbrae",
+]

@@ -1,0 +1,90 @@
+"""ADONiS (Pekaslan, Chen, Wagner and Garibaldi, 2020)."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from clearfis.arrays import Floats
+from clearfis.errors import ClearfisError
+from clearfis.estimators.parameters import one_of, whole
+from clearfis.estimators.wang_mendel import WangMendelRegressor
+from clearfis.forecast.base import Forecaster
+from clearfis.forecast.inputs import lag_name
+from clearfis.forecast.stored import MAX_FRAME, Frame
+from clearfis.forecast.streams import NOISE_ESTIMATORS
+from clearfis.learn.rows import Training
+from clearfis.system import FuzzySystem
+
+
+class ADONiSForecaster(Forecaster):
+    """Wang-Mendel rules on the last `lags` readings, each taken as a fuzzy set as wide as the noise around it.
+
+    Parameters
+    ----------
+    lags : How many past readings the rules read.
+    system : An expert's rules, used in place of learned ones. Its inputs are the latest readings, oldest first, or
+        are named like "x[t]" and "x[t-1]". It sets `lags`, and only `firing` is applied to it.
+    frame_size : How many readings the noise is estimated from.
+    noise_estimator : "difference" (of neighbouring readings), "third_difference", or the plain "deviation".
+    firing : "subsethood", "standard", "centroid", "similarity", "expected", or "singleton" to ignore the noise.
+    n_terms, membership, conjunction, defuzzifier : As in WangMendelRegressor.
+    """
+
+    def __init__(
+        self,
+        lags: int = 9,
+        *,
+        system: FuzzySystem | None = None,
+        frame_size: int = 9,
+        noise_estimator: str = "difference",
+        firing: str = "subsethood",
+        n_terms: int = 7,
+        membership: str = "gaussian",
+        conjunction: str = "min",
+        defuzzifier: str = "height",
+    ) -> None:
+        self.lags = lags
+        self.system = system
+        self.frame_size = frame_size
+        self.noise_estimator = noise_estimator
+        self.firing = firing
+        self.n_terms = n_terms
+        self.membership = membership
+        self.conjunction = conjunction
+        self.defuzzifier = defuzzifier
+
+    def _learn(self, name: str, series: Floats, extra: pd.DataFrame, lags: int) -> tuple[FuzzySystem, Frame]:
+        estimator = one_of("noise_estimator", self.noise_estimator, NOISE_ESTIMATORS)
+        frame = Frame(whole("frame_size", self.frame_size, 4, MAX_FRAME), estimator)
+        system = self.system or self._wang_mendel(name, series, extra, lags)
+        return system.replace(inference=system.inference.replace(firing=self.firing)), frame
+
+    def _wang_mendel(self, name: str, series: Floats, extra: pd.DataFrame, lags: int) -> FuzzySystem:
+        X, y = lagged(extra.assign(**{name: series}), name, lags)
+        if X.empty:
+            raise ClearfisError(f"The series has no {lags + 1} readings in a row, which a rule needs.")
+        learner = _OnOneDomain(
+            self.n_terms, membership=self.membership, conjunction=self.conjunction, defuzzifier=self.defuzzifier
+        )
+        columns = [*(extra[column] for column in extra), pd.Series(series)]
+        learner.domains = [(column.min(), column.max()) for column in columns for _ in range(lags)]
+        return learner.fit(X, y).system_
+
+
+class _OnOneDomain(WangMendelRegressor):
+    """Every lag of a series, and the value forecast, share one set of terms."""
+
+    domains: list[tuple[float, float]]
+
+    def _with_domains(self, data: Training) -> Training:
+        inputs = tuple(v.replace(range=domain) for v, domain in zip(data.inputs, self.domains, strict=True))
+        return replace(data, inputs=inputs, target_range=self.domains[-1])
+
+
+def lagged(table: pd.DataFrame, name: str, lags: int) -> tuple[pd.DataFrame, pd.Series]:
+    """The last `lags` values of every column, oldest first, and the next value of one; only where none is missing."""
+    X = pd.DataFrame({lag_name(str(c), lag): table[c].shift(lag) for c in table for lag in reversed(range(lags))})
+    y = table[name].shift(-1).rename(f"{name}[t+1]")
+    complete = ~np.isnan(X).any(axis=1) & y.notna()
+    return X[complete], y[complete]
