@@ -1,4 +1,4 @@
-"""Writing files so that a reader never meets half of one."""
+"""Reading text in whatever encoding it has, and writing files so that a reader never meets half of one."""
 
 import os
 import secrets
@@ -9,6 +9,16 @@ from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+
+
+def encoding_of(sample: bytes) -> str:
+    """The encoding of some text, among those that editors and spreadsheets save in."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+    return "utf_8" if match is None else match.encoding
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The `clearfis` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -38,6 +39,8 @@ def main() -> None:
     """Run the command. A user's mistake exits 2 with one message."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    # Leave as on Ctrl-C, so that a half-written file is removed.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
         try:
             app(prog_name="clearfis")

@@ -1,95 +1,86 @@
-from __future__ import annotations
-
-from enum import StrEnum
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from clearfis.cli import console, learning
-from clearfis.cli.learning import Method, Task
-from clearfis.errors import ClearfisError
-
-if TYPE_CHECKING:
-    from clearfis.estimators.scoring import HeldOut
+from clearfis.cli import console, learning, options
+from clearfis.cli.dataset import Choices, OptionalData, chooses_columns, read_dataset
+from clearfis.cli.learning import Method
+from clearfis.tables.options import ReadOptions
 
 
-class Example(StrEnum):
-    DIABETES = "diabetes"
-
-
+@options.reads_table
+@chooses_columns
 def command(
-    data: Annotated[Path | None, typer.Argument(help="A table to learn from.")] = None,
-    target: Annotated[str | None, typer.Option(help="The column to predict: a name, or a position from 1.")] = None,
-    example: Annotated[Example | None, typer.Option(help="Use a built-in table instead.")] = None,
+    data: OptionalData = None,
+    *,
     method: Annotated[Method, typer.Option(help="The learner.")] = Method.COMPACT,
     rules: Annotated[int | None, typer.Option(min=1, help="The most rules to use.")] = None,
-    drop: Annotated[list[str] | None, typer.Option(help="A column to leave out. May be repeated.")] = None,
-    task: Annotated[Task, typer.Option(help="Auto takes a text or true/false target as classes.")] = Task.AUTO,
-    category: Annotated[list[str] | None, typer.Option(help="A column of category codes. May be repeated.")] = None,
     increasing: Annotated[list[str] | None, typer.Option(help="An input that may only raise the prediction.")] = None,
     decreasing: Annotated[list[str] | None, typer.Option(help="An input that may only lower it.")] = None,
     terms: Annotated[list[str] | None, typer.Option(help="Fix an input's terms: 'age: young=7, old=90'.")] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same model.")] = 0,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Save the model to this file.")] = None,
+    seed: options.Seed = 0,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Save the model to this .json file.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")] = False,
+    choices: Choices,
+    reading: ReadOptions,
 ) -> None:
     """Learn rules from a table, and say how well they predict."""
-    import msgspec
-
+    options.check_outputs([output], [data])
+    options.check_model_name(output)
     from clearfis.estimators.scoring import hold_out
-    from clearfis.system.commentary import readability
-    from clearfis.tables import examples
-    from clearfis.tables.reader import find_column, read_table
 
-    if example is not None and data is None:
-        table, target = examples.diabetes(), target or "progression"
-    elif data is not None and target is not None and example is None:
-        table = read_table(data)
-    else:
-        raise ClearfisError("Give a table and its --target column, or --example diabetes.")
-    target = find_column(list(table.columns), target)
-    table = table.dropna(subset=target)
-    X = table.drop(columns=[target, *(find_column(list(table.columns), name) for name in drop or ())])
-    find = partial(find_column, list(table.columns))
-    X = X.astype({find(name): "category" for name in category or ()})
-    for_classes = task == Task.CLASSIFICATION or (task == Task.AUTO and table[target].dtype.kind not in "iuf")
+    dataset = read_dataset(data, choices, reading)
     estimator = learning.estimator_for(
         method,
-        for_classes,
+        dataset.for_classes,
         rules,
         seed,
-        monotonic_cst=learning.directions(increasing or (), decreasing or (), find),
-        vocabulary=learning.vocabulary(terms or (), find, lambda name: name in X and X[name].dtype.kind in "iuf"),
+        monotonic_cst=learning.directions(increasing or (), decreasing or (), dataset.find),
+        vocabulary=learning.vocabulary(terms or (), dataset.find, lambda name: name not in dataset.categories),
     )
+    estimator.set_params(categorical_features=dataset.categories)
+    if as_json:
+        console.note(dataset.account())
+    else:
+        print(dataset.account(), end="\n\n", flush=True)
     with console.working("Learning"):
-        system = estimator.fit(X, table[target]).system_
-        held_out = hold_out(estimator, X, table[target], seed)
-    measures = system.interpretability(X)
+        held_out = hold_out(estimator, dataset.X, dataset.y, seed)
+        system = estimator.fit(dataset.X, dataset.y).system_
     if output is not None:
         system.save(output)
-    if as_json:
-        result: dict[str, Any] = {
-            "rows": len(X),
-            "inputs": list(X.columns),
-            "rules": len(system.rules),
-            "test": held_out.scores,
-            "interpretability": measures,
-        }
-        print(msgspec.json.format(msgspec.json.encode(result).decode()))
-        return
-    print(system, _accuracy(held_out, len(X)), sep="\n\n")
-    print("\nHow readable it is", console.paragraphs(readability(measures)), sep="\n")
+    print((_as_json if as_json else _in_words)(system, dataset, held_out))
+    if output is not None:
+        console.note(f"Saved the model to {output}.")
 
 
-def _accuracy(held_out: HeldOut, n_rows: int) -> str:
-    from clearfis.system.commentary import score_rows
+def _as_json(system: Any, dataset: Any, held_out: Any) -> str:
+    import msgspec
+
+    result = {
+        "rows": len(dataset.y),
+        "rows_without_target": dataset.rows_without_target,
+        "target": dataset.y.name,
+        "inputs": list(dataset.X),
+        "categories": dataset.categories,
+        "left_out": dataset.left_out,
+        "rules": len(system.rules),
+        "fitted_on": "all rows",
+        "test_rows": len(held_out.actual),
+        "test": held_out.scores,
+        "linear_test": held_out.linear_scores,
+        "interpretability": system.interpretability(dataset.X),
+    }
+    return msgspec.json.format(msgspec.json.encode(result).decode())
+
+
+def _in_words(system: Any, dataset: Any, held_out: Any) -> str:
+    from clearfis.system.commentary import readability, score_rows
 
     table = score_rows({"fuzzy rules": held_out.scores, "linear model": held_out.linear_scores})
     return (
-        f"How well it predicts\n{console.grid(table)}\n"
-        f"  Scored on {len(held_out.actual):,} held-out rows after learning from "
-        f"the other {held_out.train_rows:,}.\n"
-        f"  The rules above were then fitted on all {n_rows:,} rows."
+        f"{system}\n\nHow well it predicts\n{console.grid(table)}\n"
+        f"  Scored on {len(held_out.actual):,} held-out rows after learning from the other {held_out.train_rows:,}.\n"
+        f"  The rules above were then fitted on all {len(dataset.y):,} rows.\n\n"
+        f"How readable it is\n{console.paragraphs(readability(system.interpretability(dataset.X)))}"
     )

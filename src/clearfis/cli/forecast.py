@@ -1,12 +1,11 @@
-from __future__ import annotations
-
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from clearfis.cli import console
+from clearfis.cli import console, options
+from clearfis.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     from clearfis.forecast import Forecast
@@ -28,8 +27,10 @@ class Dates(StrEnum):
 _MOST_RULES_SHOWN = 30
 
 
+@options.reads_table
 def command(
-    data: Annotated[Path, typer.Argument(help="A table with one row for each step.")],
+    data: options.Data,
+    *,
     column: Annotated[str, typer.Option(help="The series to forecast: a name, or a position from 1.")],
     method: Annotated[Method, typer.Option(help="The forecaster.")] = Method.COMPACT,
     horizon: Annotated[int, typer.Option(min=1, max=100_000, help="How many steps ahead.")] = 12,
@@ -39,21 +40,24 @@ def command(
     dates: Annotated[Dates, typer.Option(help="How to read dates such as 01/02/2024.")] = Dates.AUTO,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Save the forecaster to this file.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the forecasts and the noise: .png, .svg or .pdf.")] = None,
+    reading: ReadOptions,
 ) -> None:
     """Learn rules from a series, test them in time order, and forecast."""
+    options.check_outputs([output, plot], [data])
+    options.check_model_name(output)
     import pandas as pd
 
     from clearfis.cli.series import evenly_spaced
     from clearfis.forecast import ADONiSForecaster, CompactForecaster, calendar, evaluation
     from clearfis.report.figures import picture_format, save_figure
     from clearfis.report.forecast_plots import forecast_figure
-    from clearfis.tables.reader import find_column, read_table
+    from clearfis.tables.reader import open_table
 
     if plot is not None:
         picture_format(plot)
-    table = read_table(data)
-    names = list(dict.fromkeys(find_column(list(table.columns), name) for name in (column, *(extra or ()))))
-    series = evenly_spaced(table, names, dates)
+    with open_table(data, reading) as table:
+        names = list(dict.fromkeys(table.find(name) for name in (column, *(extra or ()))))
+        series = evenly_spaced(table, names, dates)
     unfitted = (CompactForecaster if method == Method.COMPACT else ADONiSForecaster)(lags)
     with console.working("Learning"):
         forecaster = evaluation.fitted_on(unfitted, series)
@@ -73,7 +77,7 @@ def command(
     print(_accuracy(backtest, len(series)), rules, _ahead(names, ahead, times, interval), sep="\n\n")
 
 
-def _accuracy(backtest: Backtest, n_steps: int) -> str:
+def _accuracy(backtest: "Backtest", n_steps: int) -> str:
     from clearfis.system.commentary import score_rows
 
     return (
@@ -83,7 +87,7 @@ def _accuracy(backtest: Backtest, n_steps: int) -> str:
     )
 
 
-def _ahead(names: list[str], ahead: Forecast, times: Any, interval: float) -> str:
+def _ahead(names: list[str], ahead: "Forecast", times: Any, interval: float) -> str:
     from clearfis.system.digits import number, rounded
 
     step = float((ahead.high - ahead.low).min()) / 100

@@ -16,12 +16,6 @@ class Method(StrEnum):
     WANG_MENDEL = "wang-mendel"
 
 
-class Task(StrEnum):
-    AUTO = "auto"
-    REGRESSION = "regression"
-    CLASSIFICATION = "classification"
-
-
 _ALTERNATING = {Method.XANFIS: "XANFISRegressor", Method.ANFIS: "ANFISRegressor", Method.MO_ANFIS: "MOANFISRegressor"}
 
 

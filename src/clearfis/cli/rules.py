@@ -1,10 +1,7 @@
-from pathlib import Path
-from typing import Annotated
-
-import typer
+from clearfis.cli import options
 
 
-def command(model: Annotated[Path, typer.Argument(help="A model: .json, .fis or .fll.")]) -> None:
+def command(model: options.Model) -> None:
     """Print a model's rules and terms."""
     from clearfis.loading import load
 

@@ -8,22 +8,26 @@ from clearfis.cli import console
 from clearfis.errors import ClearfisError
 from clearfis.forecast import calendar
 from clearfis.system.digits import counted
-from clearfis.system.frames import numbers
 from clearfis.tables import dates
+from clearfis.tables.reader import Table
 
 _IGNORE = "To take the rows as they stand, one step apart, pass --dates ignore."
 
 
-def evenly_spaced(table: pd.DataFrame, columns: Sequence[str], date_order: str) -> pd.DataFrame:
+def evenly_spaced(table: Table, columns: Sequence[str], date_order: str) -> pd.DataFrame:
     """The columns as numbers, oldest first: by date where the table has dates, and by step from 1 otherwise."""
-    series = pd.DataFrame({name: numbers(table[name], name) for name in columns}, index=range(1, len(table) + 1))
-    name = next((name for name in table if dates.looks_like_dates(table[name])), None)
-    if name is None or date_order == "ignore" or len(table) < 3:
+    whole = table.whole()
+    series = pd.DataFrame({name: table.numbers(whole[name]) for name in columns}).set_axis(range(1, len(whole) + 1))
+    for note in table.notes:
+        console.note(f"Note: {note}.")
+    stamps = {name: table.values(whole[name]) for name in table.names if table.is_date(whole[name])}
+    name = next((name for name in stamps if dates.looks_like_dates(stamps[name])), None)
+    if name is None or date_order == "ignore" or len(series) < 3:
         return series
-    cells = table[name]
-    clock = next((other for other in table if dates.looks_like_times(table[other])), None)
+    cells = stamps[name]
+    clock = next((other for other in stamps if dates.looks_like_times(stamps[other])), None)
     if clock is not None and not cells.is_unique:
-        cells = cells.astype(str) + " " + table[clock].str.replace(".", ":")
+        cells = cells.astype(str) + " " + stamps[clock].str.replace(".", ":")
     options = dates.interpretations(cells)
     if len(options) > 1 and date_order in options:
         options = {date_order: options[date_order]}

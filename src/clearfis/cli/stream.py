@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from clearfis.cli import console
+from clearfis.cli import console, options
 from clearfis.errors import ClearfisError
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ def command(
 
     Values of extra series follow the reading on its line. An empty or bad line is bridged.
     """
+    options.check_outputs([output], [model])
     from clearfis.loading import load
     from clearfis.system import FuzzySystem
     from clearfis.system.measures import ACTIVE

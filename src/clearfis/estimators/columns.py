@@ -11,10 +11,9 @@ import pandas as pd
 from clearfis.errors import ClearfisError, listing, suggestion
 from clearfis.system import CategoricalInput, NumericInput
 from clearfis.system.frames import has_names, level_name, numbers
-from clearfis.system.variables import Input
+from clearfis.system.fuzzy_system import MAX_INPUTS
+from clearfis.system.variables import MAX_LEVELS, Input
 
-MAX_INPUTS = 5000
-MAX_LEVELS = 1000
 MISSING_LEVEL = "missing"
 CONSTANT, EMPTY, DATE, IDENTIFIER = (
     "it never varies",

@@ -169,6 +169,7 @@ class FilterStream:
             "scores": (n_filters,),
             "readings": (size,),
             "misfit": (3,),
+            "shift": (1,),
         }
         state = {name: np.zeros(shape) for name, shape in shapes.items()}
         return state | {"age": np.zeros(1, np.int64), "extras": _cold_extras(self._fitted, self._fitted.lags)}

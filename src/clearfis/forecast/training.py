@@ -22,7 +22,8 @@ from clearfis.system.partition import partition
 
 _MOST_READINGS = 6000
 _NOISE_LEVELS = 11
-_MARGIN = 0.02
+# By whether the rules build on the linear model: those that do not have further to fall on new readings.
+_MARGINS = {True: 0.02, False: 0.06}
 _TRIAL_DECIBELS = 8.0
 _WANDER_FACTORS = (0.25, 1.0, 4.0, 16.0)
 
@@ -102,8 +103,9 @@ def best_rules(history: History, max_rules: int, random_state: Any) -> tuple[Fuz
     spread, n_steps = np.nanstd(history.series), len(history.change)
     trials = []
     for system, n_parameters, error in _candidates(history, max_rules, random_state):
+        margin = _MARGINS[system.inputs[0].name == TREND] if n_parameters else 0.0
         # Akaike's allowance for having seen these rows, and a margin for having chosen among many rules.
-        handicap = 1 + 2 * n_parameters / n_steps + _MARGIN * (n_parameters > 0)
+        handicap = 1 + 2 * n_parameters / n_steps + margin
         for factor in _WANDER_FACTORS if n_parameters else (1.0,):
             bank = history.bank.replace(rule_wander=factor * max(error, history.bank.wander))
             as_is, with_noise = (np.sqrt(handicap * history.errors(system, bank, r)) for r in (history.series, noisy))

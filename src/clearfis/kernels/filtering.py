@@ -61,6 +61,7 @@ class State(NamedTuple):
     readings: Floats
     age: Integers
     misfit: Floats
+    shift: Floats
 
 
 @kernel
@@ -160,8 +161,8 @@ def _observe(x: Floats, covariance: Floats, reading: float, noise: float, column
 
 
 @kernel
-def _shift(model: Dynamics, readings: Floats) -> float:
-    """How far the median of the latest readings lies outside what training saw."""
+def _shift(model: Dynamics, readings: Floats, before: float) -> float:
+    """The shift nearest to the one before that brings the latest median into its usual range; 0 if it is there."""
     median = readings[0]
     for candidate in readings:
         below = equal = 0
@@ -170,7 +171,9 @@ def _shift(model: Dynamics, readings: Floats) -> float:
             equal += other == candidate
         if below <= len(readings) // 2 < below + equal:
             median = candidate
-    return median - min(max(median, model.usual[0]), model.usual[1])
+    if model.usual[0] <= median <= model.usual[1]:
+        return 0.0
+    return min(max(before, median - model.usual[1]), median - model.usual[0])
 
 
 @kernel
@@ -203,7 +206,7 @@ def run(model: Dynamics, state: State, readings: Floats, extras: Floats, sets_ou
             state.age[0] = 0
             for k in range(size):
                 state.readings[k] = reading
-            start = _shift(model, state.readings)
+            start = state.shift[0] = _shift(model, state.readings, 0.0)
             state.misfit[0] = state.misfit[1] = state.misfit[2] = 0.0
             for f in range(n_filters):
                 state.scores[f] = 0.0
@@ -211,7 +214,7 @@ def run(model: Dynamics, state: State, readings: Floats, extras: Floats, sets_ou
                     state.means[f, k] = start
                     for j in range(size):
                         state.covariances[f, k, j] = model.prior[k, j]
-        shift = _shift(model, state.readings)
+        shift = state.shift[0]
         # Until the state is filled its uncertainty is too wide to linearise the rules over.
         steered = model.uses_rules and state.age[0] >= size
         best = -np.inf
@@ -250,7 +253,8 @@ def run(model: Dynamics, state: State, readings: Floats, extras: Floats, sets_ou
         lost = state.age[0] > size or (not math.isnan(reading) and _is_lost(model, state.misfit, reading - mixed[0]))
         # An age past the memory makes the next reading start the filters afresh.
         state.age[0] = size + 1 if lost and state.age[0] >= size else min(state.age[0] + 1, size)
-        _sources(model, mixed, spread, extras[t + 1], _shift(model, state.readings), sets_out[t])
+        state.shift[0] = _shift(model, state.readings, shift)
+        _sources(model, mixed, spread, extras[t + 1], state.shift[0], sets_out[t])
         result[0, t], result[1, t] = model.mean + mixed[0], noise
         result[2, t] = _rules(model, sets_out[t], match, slopes) if model.uses_rules else sets_out[t, 0, size]
     return result

@@ -18,6 +18,9 @@ from clearfis.system.rules import Conclusion, Inference, Is, Linear, Rule
 from clearfis.system.value import Value, require, require_unique
 from clearfis.system.variables import CategoricalInput, Classes, Input, Output
 
+MAX_INPUTS = 5000
+MAX_CELLS = 2_000_000
+
 
 class FuzzySystem(Value, frozen=True, dict=True):
     """An immutable fuzzy model in the user's units. `print` it to read it.
@@ -104,6 +107,10 @@ class FuzzySystem(Value, frozen=True, dict=True):
 
     def _check(self) -> None:
         require(self.inputs and self.outputs, "a system needs at least one input and one output")
+        longest = max((len(rule.conditions) for rule in self.rules), default=0)
+        size = len(self.rules) * (longest + len(self.outputs))
+        require(size <= MAX_CELLS, f"rules x (conditions + outputs) is {size:,}; the limit is {MAX_CELLS:,}")
+        require(len(self.inputs) <= MAX_INPUTS, f"a system may have up to {MAX_INPUTS:,} inputs")
         require_unique((variable.name for variable in self.inputs), "input names")
         require_unique((output.name for output in self.outputs), "output names")
         if self.inference.kind != "sum":

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 ACTIVE = 0.1
 _POINTS = 1000
 _ALIKE = 0.5
+_MOST_COMPARED = 1500
 
 
 class Interpretability(Value, frozen=True):
@@ -152,6 +153,8 @@ def _consistency(system: FuzzySystem) -> float:
     """1 minus the mean disagreement between rules whose conditions are alike on every input."""
     if len(system.rules) < 2:
         return 1.0
+    if len(system.rules) > _MOST_COMPARED:
+        system = system.replace(rules=system.rules[:: -(-len(system.rules) // _MOST_COMPARED)])
     first, second = _alike_pairs(system)
     disagreements = []
     middle = np.array([np.mean(v.range) if isinstance(v, NumericInput) else 0.0 for v in system.inputs])

@@ -1,5 +1,6 @@
 """The model file: a JSON envelope around one validated value. Reading it runs no code."""
 
+import codecs
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -40,6 +41,7 @@ def read(path: PathLike, kinds: Mapping[str, Callable[[], type[T]]]) -> T:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise ClearfisError(f"{path} is larger than a model file's limit of {MAX_BYTES >> 20} MiB.")
+    content = content.removeprefix(codecs.BOM_UTF8)
     try:
         envelope = msgspec.json.decode(content, type=Envelope)
         if envelope.format != FORMAT:

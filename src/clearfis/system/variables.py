@@ -9,6 +9,9 @@ from clearfis.errors import ClearfisError, listing, suggestion
 from clearfis.system.shapes import Levels, NumericShape
 from clearfis.system.value import Value, require, require_unique
 
+MAX_TERMS = 2000
+MAX_LEVELS = 1000
+
 
 class Term(Value, frozen=True):
     """A word for some of a number's values."""
@@ -34,6 +37,7 @@ def _position(owner: str, terms: tuple[Term, ...] | tuple[Group, ...], label: st
 def _check_scale(name: str, bounds: tuple[float, float], terms: tuple[Term, ...]) -> None:
     require(len(bounds) == 2 and bounds[0] <= bounds[1], f"the range of {name!r} must be (lowest, highest)")
     require(np.isfinite(bounds[1] - bounds[0]), f"the range of {name!r} is too wide to compute with")
+    require(len(terms) <= MAX_TERMS, f"{name!r} may have up to {MAX_TERMS:,} terms")
     require_unique((term.label for term in terms), f"the terms of {name!r}")
 
 
@@ -78,6 +82,8 @@ class CategoricalInput(Value, frozen=True, tag_field="kind", tag="categorical"):
     fill: str | None = None
 
     def _check(self) -> None:
+        size = max(len(self.levels), len(self.terms))
+        require(size <= MAX_TERMS, f"{self.name!r} may have up to {MAX_TERMS:,} levels and terms")
         require_unique(self.levels, f"the levels of {self.name!r}")
         require_unique((term.label for term in self.terms), f"the terms of {self.name!r}")
         named = {level for term in self.terms for level in term.shape.levels}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from typing import TYPE_CHECKING
 
-from clearfis.system.digits import counted, number, percent, signed
+from clearfis.system.digits import counted, number, percent, rounded, signed
 from clearfis.system.firing import term_run
 from clearfis.system.rules import Conclusion, Condition, Constant, Is, Rule
 from clearfis.system.shapes import Bump
@@ -114,7 +114,8 @@ def input_summary(variable: Input) -> str:
     if isinstance(variable, CategoricalInput):
         missing = "unseen" if variable.fill is None else variable.fill
         return f"levels {', '.join(variable.levels)}; missing counts as {missing}"
-    parts = [f"range {variable.range[0]:.10g} to {variable.range[1]:.10g}"]
+    low, high = (number(rounded(end, (variable.range[1] - variable.range[0]) / 2000)) for end in variable.range)
+    parts = [f"range {low} to {high}"]
     if variable.clip:
         parts = [f"clipped to the range {number(variable.range[0])} to {number(variable.range[1])}"]
     if variable.fill is not None:

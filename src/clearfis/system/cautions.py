@@ -1,0 +1,31 @@
+"""Reasons to doubt a row's prediction."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from clearfis.arrays import Floats
+from clearfis.system.inference import firing
+from clearfis.system.variables import CategoricalInput
+
+if TYPE_CHECKING:
+    from clearfis.system.fuzzy_system import FuzzySystem
+
+
+def cautions(system: FuzzySystem, matrix: Floats) -> list[list[str]]:
+    """For each row of an encoded matrix: what is missing or unfamiliar, and whether no rule fires."""
+    result: list[list[str]] = [[] for _ in matrix]
+    used = {variable.name for variable in system.used_inputs}
+    for variable, values in zip(system.inputs, matrix.T, strict=True):
+        if variable.name not in used:
+            continue
+        strange = "is an unseen level" if isinstance(variable, CategoricalInput) else "is outside the training range"
+        for words, flags in ((strange, variable.outside(values)), ("is missing", np.isnan(values))):
+            for row in np.flatnonzero(flags):
+                result[row].append(f"{variable.name} {words}")
+    for rows in system.rule_table.chunks(len(matrix)):
+        for row in np.flatnonzero(~firing(system, matrix[rows]).any(axis=0)):
+            result[rows.start + row].append("no rule fires")
+    return result

@@ -1,0 +1,209 @@
+"""From a file of any supported kind to numbered rows of text cells."""
+
+import csv
+import gzip
+import io
+import re
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, TypeAlias, cast
+
+from clearfis.errors import ClearfisError, listing, suggestion
+from clearfis.files import PathLike, encoding_of
+from clearfis.system.digits import number
+from clearfis.tables.options import ReadOptions
+
+Row: TypeAlias = tuple[int, list[str]]
+
+HEAD_ROWS = 200
+MAX_LINE = 2**21
+MAX_WORKBOOK_BYTES = 2**30
+
+_SAMPLE_BYTES = 2**20
+_SPACES, _WIDE_SPACES = " ", "  "
+_NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": _SPACES}
+_SPLITTERS = {
+    _SPACES: re.compile(r'"([^"]*)"|([^ \t\r\n]+)'),
+    _WIDE_SPACES: re.compile(r"()([^ \t\r\n]+(?: [^ \t\r\n]+)*)"),
+}
+
+
+@dataclass
+class Source:
+    """`delimiter` is None for a file with typed cells. A Parquet file has `parquet` in place of `rows`."""
+
+    rows: Iterator[Row]
+    delimiter: str | None = None
+    notes: tuple[str, ...] = ()
+    parquet: Any = None
+
+
+@contextmanager
+def open_source(path: PathLike, options: ReadOptions) -> Iterator[Source]:
+    """The kind of file is told by its content, whatever its name. "-" is standard input."""
+    with ExitStack() as stack:
+        file: IO[bytes] = sys.stdin.buffer if str(path) == "-" else stack.enter_context(Path(path).open("rb"))
+        if not file.seekable():
+            pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(pipe, file)
+            file.seek(0)
+        try:
+            if _peek(file, 2) == b"\x1f\x8b":
+                file = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=file, mode="rb")))
+            magic = _peek(file, 4)
+            if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+                yield _workbook(file, options)
+            elif options.sheet is not None:
+                raise ClearfisError("--sheet applies to Excel workbooks only.")
+            elif magic == b"PAR1":
+                with _parquet(file) as parquet:
+                    yield Source(iter(()), parquet=parquet)
+            else:
+                yield _text(file, options)
+        except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
+            raise ClearfisError(f"{path} is cut short or damaged: {error}") from None
+        except UnicodeError as error:
+            raise ClearfisError(
+                f"{path} is not text in the expected encoding ({error}). Name it with --encoding."
+            ) from None
+
+
+def _peek(file: IO[bytes], size: int) -> bytes:
+    content = file.read(size)
+    file.seek(0)
+    return content
+
+
+@contextmanager
+def _parquet(file: IO[bytes]) -> Iterator[Any]:
+    import pyarrow.parquet
+
+    try:
+        yield pyarrow.parquet.ParquetFile(file)
+    except pyarrow.ArrowException as error:
+        raise ClearfisError(f"The Parquet file cannot be read: {error}") from None
+
+
+def _workbook(file: IO[bytes], options: ReadOptions) -> Source:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    if (
+        _peek(file, 2) == b"PK"
+        and sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > MAX_WORKBOOK_BYTES
+    ):
+        raise ClearfisError(f"The workbook unpacks to more than {MAX_WORKBOOK_BYTES >> 20} MiB. Save it as CSV.")
+    file.seek(0)
+    try:
+        book = CalamineWorkbook.from_filelike(file)
+        names = book.sheet_names
+        sheets = {
+            name: book.get_sheet_by_name(name)
+            for name in (names if options.sheet is None else [_sheet(names, options.sheet)])
+        }
+    except CalamineError as error:
+        raise ClearfisError(f"The workbook cannot be read: {error}") from None
+    filled = [name for name, sheet in sheets.items() if sheet.height > 1]
+    if not filled:
+        raise ClearfisError(f"There is no data on the sheet(s) {listing(sheets)}.")
+    # A cover sheet with a few lines of prose is not the data.
+    name = next((n for n in filled if sheets[n].height > 5 and sheets[n].width > 1), filled[0])
+    notes = [f"read the sheet {name!r}; --sheet picks another of {listing(filled)}"] * (len(filled) > 1)
+    cells = sheets[name].to_python(skip_empty_area=False)
+    rows = (
+        (line, [number(c) if isinstance(c, float) else str(c) for c in row]) for line, row in enumerate(cells, start=1)
+    )
+    return Source(rows, notes=tuple(notes))
+
+
+def _sheet(names: list[str], wanted: str) -> str:
+    if found := [name for name in names if name.strip().casefold() == wanted.strip().casefold()]:
+        return found[0]
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    raise ClearfisError(f"There is no sheet {wanted!r}. {suggestion(wanted, names)}")
+
+
+def _text(file: IO[bytes], options: ReadOptions) -> Source:
+    sample = _peek(file, _SAMPLE_BYTES)
+    if len(sample) == _SAMPLE_BYTES and b"\0" not in sample:
+        sample = sample[: sample.rfind(b"\n") + 1]  # Not in the middle of a character.
+    try:
+        text = io.TextIOWrapper(file, encoding=options.encoding or encoding_of(sample), newline="")
+    except LookupError:
+        raise ClearfisError(f"--encoding {options.encoding!r} is not the name of an encoding.") from None
+    lines = _lines(text)
+    head = list(islice(lines, HEAD_ROWS))
+    if any("\0" in line for line in head):
+        raise ClearfisError("The file holds NUL bytes, so it is not a text table, a workbook or Parquet.")
+    delimiter = options.delimiter and _NAMED_DELIMITERS.get(options.delimiter, options.delimiter)
+    if head:
+        head[0] = head[0].removeprefix("\ufeff")
+        if declared := re.fullmatch(r'"?sep=(.)"?\s*', head[0], re.I):
+            delimiter, head[0] = delimiter or declared[1], "\n"
+    if delimiter and (len(delimiter) > 1 or delimiter in '"\r\n'):
+        raise ClearfisError("--delimiter must be one character, 'tab' or 'space'.")
+    delimiter = delimiter or _delimiter(head)
+    return Source(_split(chain(head, lines), delimiter), delimiter)
+
+
+def _lines(text: IO[str]) -> Iterator[str]:
+    for line in iter(lambda: text.readline(MAX_LINE), ""):
+        if len(line) == MAX_LINE:
+            raise ClearfisError(f"A line is longer than the limit of {MAX_LINE:,} characters.")
+        yield line
+
+
+def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    if splitter := _SPLITTERS.get(delimiter):
+        yield from ((n, [a or b for a, b in splitter.findall(line)]) for n, line in enumerate(lines, start=1))
+        return
+    # Strict, or one stray quote would swallow the rest of the file. Padding after a closing quote is harmless.
+    padded = re.compile(f'(?<=[^{re.escape(delimiter)}" ]") +(?={re.escape(delimiter)}|\r?$)')
+    reader = csv.reader(
+        (padded.sub("", line) if '" ' in line else line for line in lines),
+        delimiter=delimiter,
+        skipinitialspace=True,
+        strict=True,
+    )
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise ClearfisError(f"Line {line} cannot be split into cells ({error}). Check its quotes.") from None
+
+
+def _delimiter(head: list[str]) -> str:
+    """The delimiter that gives the most lines one width. Of equals, the one least often met inside a cell."""
+    head = [line for line in head if line.strip() and not line.startswith("#")] or head
+    fits = {}
+    for delimiter in ("\t", ";", "|", ",", _SPACES, _WIDE_SPACES):
+        try:
+            rows = (
+                [cells for _, cells in _split(head, delimiter)]
+                if delimiter in _SPLITTERS
+                else list(csv.reader(head, delimiter=delimiter, skipinitialspace=True))
+            )
+        except csv.Error:
+            continue
+        width, count = max(Counter(map(len, rows)).items(), key=lambda item: item[::-1], default=(0, 0))
+        if width > 1 and count >= len(rows) / 2:
+            fits[delimiter] = count / len(rows)
+    marks = [delimiter for delimiter in fits if delimiter not in _SPLITTERS]
+    best = max(marks or fits, key=fits.__getitem__, default="\t")
+    if best == "\t" and _SPACES in fits and all(re.match(r"\s*(\S*[\d?]\S* {2,}){2}", line) for line in head[1:]):
+        return _SPACES
+    # One column of decimal commas under its name would pass for two columns under a title.
+    if best == "," and "," not in head[0] and all(re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line) for line in head[1:]):
+        return ";"
+    return best
