@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from clearfis.forecast import ADONiSForecaster as ADONiSForecaster
     from clearfis.forecast import CompactForecaster as CompactForecaster
     from clearfis.loading import load as load
+    from clearfis.studies.sweep import pareto_sweep as pareto_sweep
     from clearfis.system import FuzzySystem as FuzzySystem
 
 # Imported on first use, so that the command starts without NumPy, Numba or scikit-learn.
@@ -29,6 +30,7 @@ _HOMES = {
     "WangMendelRegressor": "estimators.wang_mendel",
     "XANFISRegressor": "estimators.anfis",
     "load": "loading",
+    "pareto_sweep": "studies.sweep",
 }
 __all__ = list(_HOMES)
 

@@ -31,9 +31,14 @@ def grid(rows: Sequence[Sequence[str]]) -> str:
     )
 
 
+def _log_tenths(stage: str, done: int, total: int) -> None:
+    if done in (0, total) or 10 * done // total > 10 * (done - 1) // total:
+        note(f"{stage}: {done} of {total}")
+
+
 @contextmanager
-def working(title: str) -> Iterator[None]:
-    """Show a progress bar on a terminal, and one line elsewhere. Say so if kernels have to be compiled."""
+def working(title: str, log: bool = False) -> Iterator[None]:
+    """Show a progress bar on a terminal, and elsewhere one line or a `log`. Say so if kernels are compiled."""
     from numba.core import event
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -53,7 +58,8 @@ def working(title: str) -> Iterator[None]:
         warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
         if not sys.stderr.isatty():
             note(f"{title}...")
-            yield
+            with progress.listening(_log_tenths if log else None):
+                yield
             return
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
         with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:

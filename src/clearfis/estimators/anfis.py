@@ -26,8 +26,11 @@ class _Alternating(FuzzyRegressor):
     patience: int
     learning_rate: float
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn `system_` from unscaled X of shape (rows, inputs) and y of shape (rows,)."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None) -> Self:
+        """Learn `system_` from unscaled X of shape (rows, inputs) and y of shape (rows,).
+
+        `X_val` and `y_val` decide when to stop, in place of an eighth of the rows. Nothing is fitted to them.
+        """
         settings = alternating.Settings(
             n_rules=whole("n_rules", self.n_rules, 1, MAX_RULES),
             order=int(one_of("order", self.order, (0, 1))),
@@ -40,7 +43,8 @@ class _Alternating(FuzzyRegressor):
             **self._own_settings(),
         )
         with self._training(X, y, sample_weight) as data:
-            self.system_, self.history_ = alternating.learn(data, settings)
+            validation = None if X_val is None and y_val is None else self._further_rows(data, X_val, y_val)
+            self.system_, self.history_ = alternating.learn(data, settings, validation)
         return self
 
     def _own_settings(self) -> dict[str, Any]:

@@ -95,6 +95,11 @@ class FuzzyEstimator(BaseEstimator):
                 seed=seed,
             )
 
+    def _further_rows(self, data: Training, X: Any, y: Any) -> Shard:
+        frame, target, name, weight, count = _checked(X, y, None)
+        needed = {data.inputs[index].name for index in data.usable}
+        return Shard(frames.encode(frame, data.inputs, needed), self._encode_target(target, name), weight, count)
+
     def _remember_columns(self, frame: pd.DataFrame, described: columns.Columns) -> None:
         self.n_features_in_ = frame.shape[1]
         self.left_out_ = described.left_out

@@ -1,6 +1,6 @@
 """Forecasters for noisy streams. Only the fuzzifier adapts as readings arrive; rules and sets never change."""
 
-from clearfis.forecast.adonis import ADONiSForecaster
+from clearfis.forecast.adonis import ADONiSForecaster, lagged
 from clearfis.forecast.base import Forecast, Forecaster
 from clearfis.forecast.baselines import baselines
 from clearfis.forecast.compact import CompactForecaster
@@ -13,6 +13,7 @@ __all__ = [
     "Forecaster",
     "add_noise",
     "baselines",
+    "lagged",
     "mackey_glass",
     "umbrae",
 ]

@@ -53,6 +53,10 @@ def tidy(cell: str) -> str:
     return unicodedata.normalize("NFC", cell).strip()
 
 
+def _folded(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).casefold()
+
+
 def is_missing(cell: str) -> bool:
     return cell.strip().casefold() in MISSING | MISSING_NUMBER
 
@@ -123,7 +127,7 @@ class Interpreter:
     def levels(self, cells: pd.Series, known: Collection[str] = ()) -> pd.Series:
         """Text. With `known` levels, a cell that differs from one only in case or as 1.0 from 1 is that level."""
         cells = self.text(cells)
-        folded = {level.casefold(): level for level in known}
+        folded = {_folded(level): level for level in known}
 
         def level(cell: str) -> str:
             if (cell := tidy(cell)) in known:
@@ -131,7 +135,7 @@ class Interpreter:
             values, unit = _readings(cell)
             if len(set(values.values())) == 1 and not unit and not re.match(r"0\d", cell) and len(cell) < 16:
                 cell = level_name(next(iter(values.values())))
-            return folded.get(cell.casefold(), cell.capitalize() if cell.casefold() in ("true", "false") else cell)
+            return folded.get(_folded(cell), cell.capitalize() if cell.casefold() in ("true", "false") else cell)
 
         return cells.map({cell: level(cell) for cell in cells.dropna().unique()})
 

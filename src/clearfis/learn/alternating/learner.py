@@ -35,6 +35,7 @@ class _Problem:
     space: Space
     settings: Settings
     network: Network
+    validation: Shard | None
 
     def __post_init__(self) -> None:
         if min(self.network.prior.size, self.data.n_rows) > MAX_UNKNOWNS:
@@ -55,26 +56,29 @@ class _Problem:
         return Part(rows.map(blocks, self.space, name, self.network.precision))
 
     def trainer(self, rows: Rows) -> Trainer:
-        if self.data.n_rows < _LEAST_ROWS_TO_VALIDATE:
+        validation: Part | None
+        if self.validation is not None:
+            fitting, validation = self.part(rows, "all"), self.part(LocalRows([self.validation]), "all")
+        elif self.data.n_rows < _LEAST_ROWS_TO_VALIDATE:
             fitting, validation = self.part(rows, "all"), None
         else:
             fitting, validation = self.part(rows, "fitting"), self.part(rows, "validation")
         return Trainer(self.settings, self.network, len(self.space.numeric), fitting, validation)
 
 
-def learn(data: Training, settings: Settings) -> tuple[FuzzySystem, dict[str, Floats]]:
+def learn(data: Training, settings: Settings, validation: Shard | None = None) -> tuple[FuzzySystem, dict[str, Floats]]:
     """The system, and the history of the run that gave it."""
     space = Space.of(data, data.usable)
     rng = np.random.default_rng(data.seed)
     if settings.init is not None:
         settings, network, start = conversion.from_system(settings.init, settings, space)
-        problem = _Problem(data, space, settings, network)
+        problem = _Problem(data, space, settings, network, validation)
         runs = [_refine(problem, start, settings.max_epochs, problem.variance, "Tuning")]
     elif settings.solver == "paper":
-        problem = _fresh(data, space, settings)
+        problem = _fresh(data, space, settings, validation)
         runs = [_refine(problem, _clustered(problem, rng), settings.max_epochs, problem.variance, "Training")]
     else:
-        problems = [_fresh(data, option, settings) for option in _spaces(data, space)]
+        problems = [_fresh(data, option, settings, validation) for option in _spaces(data, space)]
         searched = [(problem, _search(problem, rng)) for problem in problems]
         problem, found = min(searched, key=lambda pair: pair[1].result.validation_error)
         runs = [found]
@@ -89,13 +93,13 @@ def learn(data: Training, settings: Settings) -> tuple[FuzzySystem, dict[str, Fl
     return with_support(system, data.rows, data.n_rows), _history(runs, problem.space)
 
 
-def _fresh(data: Training, space: Space, settings: Settings) -> _Problem:
+def _fresh(data: Training, space: Space, settings: Settings, validation: Shard | None) -> _Problem:
     if not space.inputs:
         settings = replace(settings, n_rules=1)
     prior = np.zeros((settings.n_rules, 1 + settings.order * len(space.numeric)))
     if settings.solver != "paper":
         prior[:, 0] = np.average(space.scaled_target(data.sample.y), weights=data.sample.weight)
-    return _Problem(data, space, settings, Network(FAMILIES[settings.membership], prior))
+    return _Problem(data, space, settings, Network(FAMILIES[settings.membership], prior), validation)
 
 
 def _spaces(data: Training, whole: Space) -> list[Space]:

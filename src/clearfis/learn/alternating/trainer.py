@@ -75,8 +75,8 @@ class Trainer:
             epoch, gradient = self.measure(sets, solver, noise)
             epochs.append(epoch)
             noise = max(epoch.train_error, epoch.validation_error)
-            # The paper stops on validation error alone, even where a penalty is part of the loss.
-            score = epoch.validation_error + (0.0 if self.settings.solver == "paper" else epoch.penalty)
+            # On validation error alone, MO-ANFIS would return sets from before its penalty had worked.
+            score = epoch.validation_error + epoch.penalty
             if score < best_score and solver.meets_target(count, epoch.distinguishability):
                 best, best_score = count, score
             if best is not None and count - max(best, schedule.ramp) >= self.settings.patience:
