@@ -21,12 +21,13 @@ def command(
     terms: Annotated[list[str] | None, typer.Option(help="Fix an input's terms: 'age: young=7, old=90'.")] = None,
     seed: options.Seed = 0,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Save the model to this .json file.")] = None,
+    report: Annotated[Path | None, typer.Option(help="Write an HTML report to this file.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")] = False,
     choices: Choices,
     reading: ReadOptions,
 ) -> None:
     """Learn rules from a table, and say how well they predict."""
-    options.check_outputs([output], [data])
+    options.check_outputs([output, report], [data])
     options.check_model_name(output)
     from clearfis.estimators.scoring import hold_out
 
@@ -46,9 +47,13 @@ def command(
         print(dataset.account(), end="\n\n", flush=True)
     with console.working("Learning"):
         held_out = hold_out(estimator, dataset.X, dataset.y, seed)
-        system = estimator.fit(dataset.X, dataset.y).system_
+        system = estimator.fit(dataset.X, dataset.y).system_.replace(scorecard=held_out.scorecard())
     if output is not None:
         system.save(output)
+    if report is not None:
+        from clearfis.report import write_report
+
+        write_report(system, report, dataset.X, errors=(held_out.actual, held_out.predicted))
     print((_as_json if as_json else _in_words)(system, dataset, held_out))
     if output is not None:
         console.note(f"Saved the model to {output}.")

@@ -18,6 +18,7 @@ def command(
     data: options.Data,
     *,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write this CSV file.")] = None,
+    interval: Annotated[float | None, typer.Option(help="Add intervals with this coverage, such as 0.9.")] = None,
     reading: ReadOptions,
 ) -> None:
     """Add a prediction to every row of a table, and a note where there is reason to doubt it."""
@@ -29,7 +30,7 @@ def command(
     system, n_rows, n_noted = load_system(model), 0, 0
     with open_table(data, reading) as table, atomic_write(output) if output else nullcontext(sys.stdout.buffer) as file:
         for cells in table.chunks():
-            added = _predictions(system, table.inputs_of(system, cells))
+            added = _predictions(system, table.inputs_of(system, cells), interval)
             stem = _free_stem(list(added), table.names)
             header = None if n_rows else [*table.layout.written, *(stem + suffix for suffix in added)]
             file.write(csv_bytes([*(cells[name] for name in cells), *(added[name] for name in added)], header))
@@ -42,7 +43,7 @@ def command(
         console.note(f"Note: {note}.")
 
 
-def _predictions(system: Any, X: Any) -> Any:
+def _predictions(system: Any, X: Any, coverage: float | None) -> Any:
     """The new columns, each named by what follows "prediction"."""
     import pandas as pd
 
@@ -53,6 +54,8 @@ def _predictions(system: Any, X: Any) -> Any:
         columns = {"": predicted}
     else:
         columns = {f"_{output.name}": values for output, values in zip(system.outputs, predicted.T, strict=True)}
+    if coverage is not None:
+        columns["_low"], columns["_high"] = system.predict_interval(X, coverage).T
     if system.classes is not None:
         columns |= {
             f"_probability_{c}": p for c, p in zip(system.classes.labels, system.predict_proba(X).T, strict=True)

@@ -126,6 +126,11 @@ class FuzzyEstimator(BaseEstimator):
 
 
 class FuzzyRegressor(RegressorMixin, FuzzyEstimator):
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> Floats:
+        """Conformal intervals from the errors on held-out training rows, shape (rows, 2)."""
+        frame = self._matched(X)
+        return self.system_.predict_interval(frame, coverage)
+
     def _encode_target(self, y: pd.Series, name: str) -> Floats:
         values = frames.numbers(y, name)
         if np.abs(values).max() > 1e150:

@@ -20,6 +20,7 @@ from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError
 from clearfis.estimators.base import FuzzyEstimator
 from clearfis.system import CategoricalInput, frames
+from clearfis.system.evidence import Scorecard
 from clearfis.system.variables import Input
 
 TEST_SHARE = 0.2
@@ -36,6 +37,11 @@ class HeldOut:
     predicted: Any
     scores: dict[str, float]
     linear_scores: dict[str, float]
+
+    def scorecard(self) -> Scorecard:
+        both = [(name, ours, self.linear_scores[name]) for name, ours in self.scores.items()]
+        finite = tuple(row for row in both if np.isfinite(row[1:]).all())
+        return Scorecard(self.train_rows + len(self.actual), len(self.actual), finite)
 
 
 def regression_scores(actual: Floats, predicted: Floats) -> dict[str, float]:

@@ -26,7 +26,7 @@ class Engine:
 def _compiled(system: FuzzySystem) -> GaussianRules | None:
     inference, output = system.inference, system.outputs[0]
     conclusions = [c for rule in system.rules if (c := rule.conclusions[0]) is not None and not isinstance(c, Linear)]
-    averages = inference.kind == "average" or (inference.kind, inference.defuzzifier) == ("mamdani", "height")
+    averages = inference.averages
     if not averages or len(conclusions) < max(len(system.rules), 1) or any(r.connective == "or" for r in system.rules):
         return None
     sets: dict[Condition, tuple[int, Gaussian, tuple[float, float]]] = {}

@@ -1,7 +1,7 @@
 """Wang and Mendel's (1992) one-pass rule learner."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from clearfis.arrays import Floats, Integers
 from clearfis.errors import ClearfisError
 from clearfis.learn import labels
 from clearfis.learn.rows import LocalRows, Shard, Training
-from clearfis.learn.support import with_support
+from clearfis.learn.support import calibration, with_support
 from clearfis.system import (
     CategoricalInput,
     Condition,
@@ -32,6 +32,7 @@ from clearfis.system.variables import Input, NumericInput
 MAX_CONDITIONS = 400_000
 SHAPES = ("gaussian", "triangle")
 
+_FOLDS, _MEASURED_ROWS = 8, 10_000
 _WIDENING = 0.1
 _HALF_HEIGHT = np.sqrt(2 * np.log(2))
 
@@ -90,6 +91,21 @@ def _winners(shard: Shard, variables: Sequence[Input], columns: Sequence[int]) -
 
 
 def learn(data: Training, n_terms: int, shape: str, inference: Inference) -> FuzzySystem:
+    system = _rules(data, n_terms, shape, inference)
+    sample = data.sample.take(slice(_MEASURED_ROWS))
+    held = sample.fold_weight(0, _FOLDS)
+    if data.n_rows >= 5 * _FOLDS:
+        blind = _rules(
+            replace(data, rows=LocalRows([sample.take(np.flatnonzero(held < sample.weight))])),
+            n_terms,
+            shape,
+            inference,
+        )
+        system = system.replace(calibration=calibration(blind, sample, held))
+    return with_support(system, LocalRows([sample]), float(sample.weight.sum()))
+
+
+def _rules(data: Training, n_terms: int, shape: str, inference: Inference) -> FuzzySystem:
     inputs = list(data.inputs)
     for column in data.usable:
         variable = inputs[column]
@@ -115,5 +131,4 @@ def learn(data: Training, n_terms: int, shape: str, inference: Inference) -> Fuz
     informative = used and data.target_range[0] < data.target_range[1]
     if not informative and data.target_range[0] == data.target_range[1]:
         output = output.replace(default=data.target_range[0])
-    system = FuzzySystem(tuple(inputs), (output,), tuple(rules if informative else ()), inference)
-    return with_support(system, LocalRows([data.sample]), int(data.sample.weight.sum().round()) or 1)
+    return FuzzySystem(tuple(inputs), (output,), tuple(rules if informative else ()), inference)

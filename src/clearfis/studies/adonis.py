@@ -31,9 +31,9 @@ def _test_streams(clean: Floats, seed: int) -> dict[str, Floats]:
     return streams | {CHANGING: np.concatenate(quarters)}
 
 
-def _tuned(start: FuzzySystem, series: Floats, epochs: int) -> FuzzySystem:
+def _tuned(start: FuzzySystem, series: Floats, solver: str, epochs: int) -> FuzzySystem:
     X, y = lagged(pd.DataFrame({"x": series}), "x", LAGS)
-    model = ANFISRegressor(init=start, order=1, solver="paper", max_epochs=epochs, patience=10, n_jobs=1)
+    model = ANFISRegressor(init=start, order=1, solver=solver, max_epochs=epochs, patience=10, n_jobs=1)
     return model.fit(X[:FITTING], y[:FITTING], X_val=X[FITTING:], y_val=y[FITTING:]).system_
 
 
@@ -52,20 +52,22 @@ def _one_training(level: float | None, seed: int, epochs: int) -> list[dict[str,
     forecasters: dict[str, Any] = {name: ADONiSForecaster(**choice).fit(series) for name, choice in _VARIANTS.items()}
     forecasters["default forecaster"] = default = CompactForecaster().fit(series)
     untouched = forecasters["ADONiS"].system_
-    tuned = _tuned(untouched, series, epochs)
+    tuned = {
+        name: _tuned(untouched, series, solver, epochs)
+        for name, solver in (("ANFIS", "paper"), ("ANFIS, Adam", "adam"))
+    }
     rows: list[dict[str, Any]] = []
     for tested, readings in _test_streams(clean, seed).items():
         X, _ = lagged(pd.DataFrame({"x": readings}), "x", LAGS)
-        forecasts = {"ANFIS": tuned.predict(X)} | {
-            name: one.one_step(readings)[LAGS:] for name, one in forecasters.items()
-        }
+        forecasts = {name: system.predict(X) for name, system in tuned.items()}
+        forecasts |= {name: one.one_step(readings)[LAGS:] for name, one in forecasters.items()}
         forecasts |= {NAMES[name]: values.to_numpy()[LAGS:] for name, values in baselines(default, readings).items()}
         for method, forecast in forecasts.items():
             rmse = float(np.sqrt(np.mean((forecast - truth) ** 2)))
             rows.append(
                 {"tested": tested, "method": method, "rmse": rmse, "umbrae": umbrae(truth, forecast, X.mean(axis=1))}
             )
-    for method, system in (("ADONiS", untouched), ("ANFIS", tuned), ("default forecaster", default.system_)):
+    for method, system in (("ADONiS", untouched), *tuned.items(), ("default forecaster", default.system_)):
         found = system.interpretability(before=system if method == "default forecaster" else untouched)
         names = "rules", "center_drift", "shape_drift", "least_distinguishability", "worst_crossing", "coverage"
         rows.append({"method": method, "sets": _sets(system)} | {name: getattr(found, name) for name in names})
@@ -100,7 +102,7 @@ def _sections(cells: pd.DataFrame, drift: pd.DataFrame, n_seeds: int, quick: boo
     grid, changing = cells[cells["tested"] != CHANGING], cells[cells["tested"] == CHANGING]
     means = grid.groupby("method", sort=False)[["rmse", "umbrae"]].mean().set_axis(["RMSE", "UMBRAE"], axis=1)
     means["RMSE as the noise changes"] = changing.groupby("method")["rmse"].mean()
-    shown = ["ADONiS", "ANFIS", "default forecaster", NAMES["filter_forecast"]]
+    shown = ["ADONiS", "ANFIS", "ANFIS, Adam", "default forecaster", NAMES["filter_forecast"]]
     sections = [
         "# ADONiS reproduced",
         f"Errors against the clean series: mean ± standard deviation over {n_seeds} seeds. The paper's figures are "

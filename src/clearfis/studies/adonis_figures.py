@@ -35,12 +35,14 @@ def bars(cells: pd.DataFrame, measure: str) -> Figure:
 def sets_before_and_after(runs: pd.DataFrame) -> Figure:
     figure = new_figure(12, 8)
     for row, (trained, own) in zip(figure.subplots(4, 3), runs.groupby("trained", sort=False), strict=True):
-        before, after = (np.array(own.set_index("method").loc[method, "sets"]) for method in ("ADONiS", "ANFIS"))
+        before, after, adam = (
+            np.array(own.set_index("method").loc[method, "sets"]) for method in ("ADONiS", "ANFIS", "ANFIS, Adam")
+        )
         x = np.linspace(before[0, 0, 0], before[0, -1, 0], 400)
         panels = {
             "ADONiS: every lag, untouched": before[0],
-            "ANFIS: oldest lag": after[0],
             "ANFIS: latest lag": after[-1],
+            "ANFIS with Adam: latest lag": adam[-1],
         }
         for ax, (title, sets) in zip(row, panels.items(), strict=True):
             for original, shape, colour in zip(before[0], sets, TERM_COLOURS, strict=True):

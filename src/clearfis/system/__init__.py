@@ -1,6 +1,8 @@
 """The FuzzySystem value and its parts."""
 
+from clearfis.system.explanation import Explanation
 from clearfis.system.fuzzy_system import FuzzySystem
+from clearfis.system.matlab_shapes import Sigmoid, SmoothShoulder, SmoothTrapezoid, TwoSidedGaussian, TwoSigmoids
 from clearfis.system.measures import Interpretability
 from clearfis.system.rules import Condition, Constant, Inference, Is, Linear, Rule
 from clearfis.system.shapes import Bell, Cauchy, Gaussian, Levels, Shoulder, Trapezoid, Triangle
@@ -13,6 +15,7 @@ __all__ = [
     "Classes",
     "Condition",
     "Constant",
+    "Explanation",
     "FuzzySystem",
     "Gaussian",
     "Group",
@@ -25,7 +28,12 @@ __all__ = [
     "Output",
     "Rule",
     "Shoulder",
+    "Sigmoid",
+    "SmoothShoulder",
+    "SmoothTrapezoid",
     "Term",
     "Trapezoid",
     "Triangle",
+    "TwoSidedGaussian",
+    "TwoSigmoids",
 ]

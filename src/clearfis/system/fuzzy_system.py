@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +12,9 @@ from numpy.typing import NDArray
 from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError, suggestion
 from clearfis.files import PathLike
-from clearfis.system import frames, measures, model_file, wording
+from clearfis.system import editing, frames, measures, model_file, refitting, wording
+from clearfis.system.evidence import Calibration, Scorecard
+from clearfis.system.explanation import Explanation, explain
 from clearfis.system.firing import RuleTable, term_run
 from clearfis.system.inference import evaluate, firing, probabilities
 from clearfis.system.rules import Conclusion, Inference, Is, Linear, Rule
@@ -34,6 +37,19 @@ class FuzzySystem(Value, frozen=True, dict=True):
     rules: tuple[Rule, ...]
     inference: Inference
     classes: Classes | None = None
+    calibration: Calibration | None = None
+    scorecard: Scorecard | None = None
+
+    @classmethod
+    def from_rules(
+        cls, rules: str | Sequence[str], terms: Mapping[str, Mapping[str, Any]], target: str, baseline: float = 0.0
+    ) -> FuzzySystem:
+        """A system written by hand. `terms` gives each input's labels with their peaks, or with their levels.
+
+        Conclusions like "y +5" make a weighted sum, "y = 5" a weighted average, and "y is high" a Mamdani system,
+        for which `terms` must name the target too.
+        """
+        return cls(*editing.from_rules(rules, terms, target, baseline))
 
     def predict(self, X: Any, *, input_width: Any = None) -> NDArray[Any]:
         """Shape (rows,), or (rows, outputs) with several outputs. A classifier gives labels.
@@ -58,6 +74,19 @@ class FuzzySystem(Value, frozen=True, dict=True):
         spreads = None if input_width is None else frames.widths(input_width, self.inputs, len(matrix))
         return evaluate(self, matrix, spreads)
 
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> Floats:
+        """Conformal intervals that hold this share of new rows' true values, shape (rows, 2)."""
+        if self.calibration is None:
+            raise ClearfisError(
+                "This model has no intervals: it predicts classes, had too few rows, or was imported or edited. "
+                "For a numeric output, system.calibrate(X, y) on unseen rows gives it some."
+            )
+        return self.evaluate(X) + self.calibration.reach(coverage) * np.array([-1.0, 1.0])
+
+    def explain(self, X: Any) -> Explanation:
+        """For each row and rule, the firing and the contribution. `print` it to read it."""
+        return explain(self, self.encode(X))
+
     def firing(self, X: Any) -> Floats:
         """How strongly each rule fires, shape (rows, rules). In a weighted average a row adds up to 1."""
         matrix = self.encode(X)
@@ -73,6 +102,34 @@ class FuzzySystem(Value, frozen=True, dict=True):
     def interpretability(self, X: Any = None, *, before: FuzzySystem | None = None) -> measures.Interpretability:
         """How readable the system is. `X` adds the measures over rows, and `before` the drift from it."""
         return measures.measure(self, None if X is None else self.encode(X), before)
+
+    def rename_terms(self, name: str, labels: Mapping[str, str]) -> FuzzySystem:
+        """A copy in which an input's or output's terms have new labels, given by the old ones."""
+        return editing.rename_terms(self, name, labels)
+
+    def add_rule(self, text: str) -> FuzzySystem:
+        """A copy with one more rule, written as rules are printed."""
+        return editing.add_rule(self, text)
+
+    def drop_rule(self, rule: int | str) -> FuzzySystem:
+        """A copy without a rule, given by its printed number, from 1, or its text."""
+        return editing.drop_rule(self, rule)
+
+    def move_peak(self, name: str, label: str, to: float) -> FuzzySystem:
+        """A copy with one term centred elsewhere. In a shared vocabulary its neighbours' feet follow."""
+        return editing.move_peak(self, name, label, to)
+
+    def refit(self, X: Any, y: Any) -> FuzzySystem:
+        """A copy with the conclusions, and any baseline, fitted to these rows. Conditions and terms stay."""
+        matrix = self.encode(X)
+        return refitting.refit(self, matrix, refitting.targets(self, y, len(matrix)))
+
+    def calibrate(self, X: Any, y: Any) -> FuzzySystem:
+        """A copy whose intervals come from its errors on these rows, which must have played no part in making it."""
+        require(self.classes is None and len(self.outputs) == 1, "Intervals need one numeric output.")
+        predicted = self.evaluate(X)
+        errors = (refitting.targets(self, y, len(predicted)) - predicted)[:, 0]
+        return self.replace(calibration=Calibration.of(errors[~np.isnan(errors)]))
 
     def save(self, path: PathLike) -> None:
         """Write the model file, which `clearfis.load` reads."""
@@ -102,6 +159,9 @@ class FuzzySystem(Value, frozen=True, dict=True):
     def __str__(self) -> str:
         return wording.describe(self)
 
+    def _repr_html_(self) -> str:
+        return wording.rule_table_html(self)
+
     def __repr__(self) -> str:
         return f"<FuzzySystem: {wording.headline(self)}>"
 
@@ -115,6 +175,8 @@ class FuzzySystem(Value, frozen=True, dict=True):
         require_unique((output.name for output in self.outputs), "output names")
         if self.inference.kind != "sum":
             require(not any(o.baseline for o in self.outputs), "only a weighted sum has a baseline")
+        if self.calibration is not None:
+            require(self.classes is None and len(self.outputs) == 1, "a calibration needs one numeric output")
         if self.classes is not None:
             expected = 1 if self.classes.link == "logistic" else len(self.classes.labels)
             require(len(self.outputs) == expected, f"this classifier needs {expected} output(s)")

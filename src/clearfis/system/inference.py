@@ -27,28 +27,32 @@ def evaluate(system: FuzzySystem, matrix: Floats, spreads: Floats | None = None)
     """The outputs for an encoded matrix, shape (rows, outputs)."""
     result = np.empty((len(matrix), len(system.outputs)))
     for rows in system.rule_table.chunks(len(matrix)):
-        result[rows] = _evaluate_chunk(system, matrix[rows], None if spreads is None else spreads[rows])
-    return result
+        result[rows] = contributions(system, matrix[rows], None if spreads is None else spreads[rows])[1].T
+    return np.where(np.isnan(result), [np.nan if o.default is None else o.default for o in system.outputs], result)
 
 
-def _evaluate_chunk(system: FuzzySystem, matrix: Floats, spreads: Floats | None) -> Floats:
+def contributions(system: FuzzySystem, matrix: Floats, spreads: Floats | None = None) -> tuple[Floats, Floats]:
+    """What each rule adds to each output, shape (outputs, rules, rows), and the outputs themselves before defaults.
+
+    Where shapes are merged nothing is added up, and the first is NaN.
+    """
     inference, table = system.inference, system.rule_table
-    averages = inference.kind == "average" or (inference.kind, inference.defuzzifier) == ("mamdani", "height")
-    strengths = table.log_strengths(matrix, spreads) if averages else table.strengths(matrix, spreads)
-    result = np.empty((len(matrix), len(system.outputs)))
+    strengths = table.log_strengths(matrix, spreads) if inference.averages else table.strengths(matrix, spreads)
+    parts = np.zeros((len(system.outputs), *strengths.shape))
+    totals = np.empty((len(system.outputs), len(matrix)))
     for index, output in enumerate(system.outputs):
         stated = {r: c for r, rule in enumerate(system.rules) if (c := rule.conclusions[index]) is not None}
         own, conclusions = strengths[list(stated)], list(stated.values())
-        if inference.kind == "sum":
-            values = output.baseline + (own * _values(system, output, conclusions, matrix)).sum(axis=0)
-        elif averages:
-            own = shares(own)
-            total = (own * _values(system, output, conclusions, matrix)).sum(axis=0)
-            values = np.where(own.any(axis=0), total, np.nan)
-        else:
-            values = mamdani.defuzzify(output, [c for c in conclusions if isinstance(c, Is)], own, inference)
-        result[:, index] = values if output.default is None else np.where(np.isnan(values), output.default, values)
-    return result
+        if inference.kind == "mamdani" and not inference.averages:
+            parts[index] = np.nan
+            totals[index] = mamdani.defuzzify(output, [c for c in conclusions if isinstance(c, Is)], own, inference)
+            continue
+        own = shares(own) if inference.averages else own
+        parts[index, list(stated)] = own * _values(system, output, conclusions, matrix)
+        totals[index] = output.baseline + parts[index].sum(axis=0)
+        if inference.averages:
+            totals[index, ~own.any(axis=0)] = np.nan
+    return parts, totals
 
 
 def _values(system: FuzzySystem, output: Output, conclusions: list[Conclusion], matrix: Floats) -> Floats:

@@ -10,6 +10,8 @@ from clearfis.system.rules import Inference, Is
 from clearfis.system.variables import Output
 
 POINTS = 2000
+PLATEAU = 1 - 1e-9
+TINY = 1e-300
 _ROWS_AT_ONCE = 64
 
 
@@ -40,6 +42,23 @@ def defuzzify(output: Output, conclusions: Sequence[Is], strengths: Floats, infe
         merged = np.zeros((len(result[rows]), POINTS))
         for conclusion, strength in zip(conclusions, strengths[:, rows], strict=True):
             merged = merge(merged, imply(strength[:, None], curves[conclusion]))
-        with np.errstate(invalid="ignore"):
-            result[rows] = (merged * grid).sum(axis=1) / merged.sum(axis=1)
+        with np.errstate(invalid="ignore", over="ignore"):
+            result[rows] = np.where(merged.any(axis=1), _reduced(merged, grid, inference.defuzzifier), np.nan)
     return result
+
+
+def _reduced(merged: Floats, grid: Floats, method: str) -> Floats:
+    if method == "centroid":
+        return (merged * grid).sum(axis=1) / merged.sum(axis=1)
+    if method == "bisector":
+        # Each step counts by the share of it that lies below half the area.
+        below = merged.sum(axis=1, keepdims=True) / 2 - (merged.cumsum(axis=1) - merged)
+        return grid[0] + (grid[1] - grid[0]) * (np.clip(below / np.maximum(merged, TINY), 0, 1).sum(axis=1) - 0.5)
+    highest = merged >= merged.max(axis=1, keepdims=True) * PLATEAU
+    if method == "mean_of_maximum":
+        return (highest * grid).sum(axis=1) / highest.sum(axis=1)
+    return (
+        np.where(highest, grid, np.inf).min(axis=1)
+        if method == "smallest_of_maximum"
+        else np.where(highest, grid, -np.inf).max(axis=1)
+    )

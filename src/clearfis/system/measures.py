@@ -12,8 +12,8 @@ from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError
 from clearfis.system.firing import degree
 from clearfis.system.inference import firing, level
+from clearfis.system.matlab_shapes import NumericShape
 from clearfis.system.rules import Linear
-from clearfis.system.shapes import NumericShape
 from clearfis.system.value import Value
 from clearfis.system.variables import CategoricalInput, Input, NumericInput
 

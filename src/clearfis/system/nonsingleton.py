@@ -17,7 +17,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from clearfis.arrays import Floats
-from clearfis.system.shapes import Gaussian, NumericShape, Shoulder, Trapezoid, Triangle
+from clearfis.system.matlab_shapes import NumericShape, SmoothShoulder, SmoothTrapezoid
+from clearfis.system.shapes import Gaussian, Shoulder, Trapezoid, Triangle
 
 _REACH = np.linspace(-7.0, 7.0, 401)
 _ROWS_AT_ONCE = 256
@@ -26,6 +27,8 @@ _ROWS_AT_ONCE = 256
 def corners(shape: NumericShape) -> tuple[float, float, float, float] | None:
     """A straight-sided shape as a trapezoid, infinite on an open side. None if it is curved or has a vertical side."""
     match shape:
+        case SmoothShoulder() | SmoothTrapezoid():
+            return None
         case Triangle(left, center, right) if left < center < right:
             return left, center, center, right
         case Trapezoid(left, top_left, top_right, right) if left < top_left and top_right < right:

@@ -82,8 +82,15 @@ class Inference(Value, frozen=True):
     disjunction: Literal["max", "probor", "bounded_sum"] = "max"
     implication: Literal["product", "min"] = "min"
     aggregation: Literal["max", "probor", "sum", "bounded_sum"] = "max"
-    defuzzifier: Literal["centroid", "height"] = "centroid"
+    defuzzifier: Literal[
+        "centroid", "height", "bisector", "mean_of_maximum", "smallest_of_maximum", "largest_of_maximum"
+    ] = "centroid"
     firing: Literal["expected", "standard", "centroid", "similarity", "subsethood", "singleton"] = "expected"
+
+    @property
+    def averages(self) -> bool:
+        """Whether the prediction is a weighted average of one number from each rule."""
+        return self.kind == "average" or (self.kind == "mamdani" and self.defuzzifier == "height")
 
     def _check(self) -> None:
         for field, choices in _CHOICES.items():

@@ -3,12 +3,14 @@
 Every numeric shape has a `center`, where it is highest, and a `width`, its own measure of spread.
 """
 
-from typing import ClassVar, TypeAlias
+from collections.abc import Callable
+from typing import ClassVar, Self
 
 import numpy as np
 
 from clearfis.arrays import Floats
 from clearfis.system.digits import number
+from clearfis.system.expression import Expr, call, compute, named
 from clearfis.system.value import Value, require, require_unique
 
 
@@ -17,8 +19,25 @@ class Curve(Value, frozen=True, tag_field="kind"):
 
     formula: ClassVar[str] = ""
 
-    def membership(self, x: Floats) -> Floats:
+    positions: ClassVar[tuple[str, ...]] = ("center",)
+    spreads: ClassVar[tuple[str, ...]] = ()
+    steepnesses: ClassVar[tuple[str, ...]] = ()
+
+    def expression(self, x: Expr) -> Expr:
+        """The membership of `x` as a formula."""
         raise NotImplementedError
+
+    def membership(self, x: Floats) -> Floats:
+        return compute(self.expression(named("x")), {"x": np.asarray(x, dtype=float)})
+
+    def moved(self, shift: float, stretch: float = 1.0, digits: Callable[[float], float] = float) -> Self:
+        """Stretched about its centre, and shifted. `digits` rounds each length."""
+        pivot = self.center  # type: ignore[attr-defined]
+        changes = {name: digits(pivot + shift + stretch * (getattr(self, name) - pivot)) for name in self.positions}
+        changes |= {name: digits(stretch * getattr(self, name)) for name in self.spreads}
+        return self.replace(
+            **changes, **{name: float(f"{getattr(self, name) / stretch:.12g}") for name in self.steepnesses}
+        )
 
     def log_membership(self, x: Floats) -> Floats:
         with np.errstate(divide="ignore"):
@@ -34,6 +53,10 @@ class Bump(Curve, frozen=True):
 
     center: float
     width: float
+    spreads = ("width",)
+
+    def _square(self, x: Expr) -> Expr:
+        return call("square", (x - self.center) / self.width)
 
     def _check(self) -> None:
         require(self.width > 0, f"a width must be above 0, not {self.width}")
@@ -54,6 +77,9 @@ class Cauchy(Bump, frozen=True, tag="cauchy"):
 
     formula = "1 / (1 + ((x - centre) / width)^2)"
 
+    def expression(self, x: Expr) -> Expr:
+        return 1.0 / (1.0 + self._square(x))
+
     def log_membership(self, x: Floats) -> Floats:
         # Past 1e150 the square would overflow, and every term is equally far anyway.
         z = self._z(x)
@@ -65,6 +91,9 @@ class Gaussian(Bump, frozen=True, tag="gaussian"):
 
     formula = "exp(-((x - centre) / width)^2 / 2)"
 
+    def expression(self, x: Expr) -> Expr:
+        return call("exp", -0.5 * self._square(x))
+
     def log_membership(self, x: Floats) -> Floats:
         with np.errstate(over="ignore"):
             return -0.5 * self._z(x) ** 2
@@ -75,6 +104,9 @@ class Bell(Bump, frozen=True, tag="bell"):
 
     slope: float = 2.0
     formula = "1 / (1 + abs((x - centre) / width)^(2 * slope))"
+
+    def expression(self, x: Expr) -> Expr:
+        return 1.0 / (1.0 + call("pow", self._square(x), self.slope))
 
     def _check(self) -> None:
         Bump._check(self)
@@ -88,16 +120,12 @@ class Bell(Bump, frozen=True, tag="bell"):
         return f"{Bump.describe(self)}, slope {number(self.slope)}"
 
 
-def _rise(x: Floats, start: float, end: float) -> Floats:
-    """0 up to `start` and 1 from `end` on; a vertical edge belongs to the top."""
-    x = np.asarray(x, dtype=float)
-    if start == end:
-        return np.heaviside(x - start, 1.0)
-    return (np.clip(x, start, end) - start) / (end - start)
-
-
-def _fall(x: Floats, start: float, end: float) -> Floats:
-    return _rise(-np.asarray(x, dtype=float), -end, -start)
+def _edge(x: Expr, foot: float, top: float, rises: bool) -> Expr:
+    """0 at `foot` and 1 at `top`. A vertical edge belongs to the top."""
+    if foot != top:
+        return call("rise", x, foot, top)
+    beyond = call("less", x, top) if rises else call("less", top, x)
+    return call("where", call("isnan", x), x, call("where", beyond, 0.0, 1.0))
 
 
 _STRAIGHT = "a straight line between the points given"
@@ -109,6 +137,7 @@ class Triangle(Curve, frozen=True, tag="triangle"):
     left: float
     center: float
     right: float
+    positions = ("left", "center", "right")
     formula = _STRAIGHT
 
     def _check(self) -> None:
@@ -118,8 +147,8 @@ class Triangle(Curve, frozen=True, tag="triangle"):
     def width(self) -> float:
         return (self.right - self.left) / 4
 
-    def membership(self, x: Floats) -> Floats:
-        return np.minimum(_rise(x, self.left, self.center), _fall(x, self.center, self.right))
+    def expression(self, x: Expr) -> Expr:
+        return call("min", _edge(x, self.left, self.center, True), _edge(x, self.right, self.center, False))
 
     def describe(self) -> str:
         return f"0 at {number(self.left)}, 1 at {number(self.center)}, 0 at {number(self.right)}"
@@ -132,6 +161,7 @@ class Trapezoid(Curve, frozen=True, tag="trapezoid"):
     top_left: float
     top_right: float
     right: float
+    positions = ("left", "top_left", "top_right", "right")
     formula = _STRAIGHT
 
     def _check(self) -> None:
@@ -146,8 +176,8 @@ class Trapezoid(Curve, frozen=True, tag="trapezoid"):
     def width(self) -> float:
         return (self.right + self.top_right - self.top_left - self.left) / 4
 
-    def membership(self, x: Floats) -> Floats:
-        return np.minimum(_rise(x, self.left, self.top_left), _fall(x, self.top_right, self.right))
+    def expression(self, x: Expr) -> Expr:
+        return call("min", _edge(x, self.left, self.top_left, True), _edge(x, self.right, self.top_right, False))
 
     def describe(self) -> str:
         top = f"1 from {number(self.top_left)} to {number(self.top_right)}"
@@ -159,6 +189,7 @@ class Shoulder(Curve, frozen=True, tag="shoulder"):
 
     foot: float
     center: float
+    positions = ("foot", "center")
     formula = _STRAIGHT
 
     def _check(self) -> None:
@@ -168,10 +199,8 @@ class Shoulder(Curve, frozen=True, tag="shoulder"):
     def width(self) -> float:
         return abs(self.center - self.foot) / 2
 
-    def membership(self, x: Floats) -> Floats:
-        if self.foot < self.center:
-            return _rise(x, self.foot, self.center)
-        return _fall(x, self.center, self.foot)
+    def expression(self, x: Expr) -> Expr:
+        return call("rise", x, self.foot, self.center)
 
     def describe(self) -> str:
         if self.foot < self.center:
@@ -199,6 +228,3 @@ class Levels(Value, frozen=True, tag_field="kind", tag="levels"):
         """The membership of each known level, then that of an unseen one."""
         degree = dict(zip(self.levels, self.degrees or [1.0] * len(self.levels), strict=True))
         return np.array([*(degree.get(level, 0.0) for level in known), self.unseen])
-
-
-NumericShape: TypeAlias = Cauchy | Gaussian | Bell | Triangle | Trapezoid | Shoulder

@@ -6,7 +6,8 @@ import numpy as np
 
 from clearfis.arrays import Flags, Floats
 from clearfis.errors import ClearfisError, listing, suggestion
-from clearfis.system.shapes import Levels, NumericShape
+from clearfis.system.matlab_shapes import NumericShape
+from clearfis.system.shapes import Levels
 from clearfis.system.value import Value, require, require_unique
 
 MAX_TERMS = 2000

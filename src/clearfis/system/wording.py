@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Sequence
+from html import escape
 from typing import TYPE_CHECKING
 
 from clearfis.system.digits import counted, number, percent, rounded, signed
@@ -109,6 +111,29 @@ def _rule_lines(system: FuzzySystem) -> list[str]:
     return lines
 
 
+def rule_rows(system: FuzzySystem) -> list[tuple[str, str, str, str]]:
+    """For a table: the number, the conditions, the conclusion and the share of rows, after any baseline."""
+    rows = []
+    if system.inference.kind == "sum":
+        rows.append(("", "baseline", ", ".join(f"{o.name} = {number(o.baseline)}" for o in system.outputs), ""))
+    for count, rule in enumerate(system.rules, start=1):
+        *conditions, then = rule_phrases(system, rule)
+        rows.append(
+            (str(count), " ".join(conditions)[3:], then[5:], "" if rule.support is None else percent(rule.support))
+        )
+    return rows
+
+
+def rule_table_html(system: FuzzySystem) -> str:
+    def row(cells: Sequence[str], tag: str) -> str:
+        # The classes stop a notebook from typesetting a name with dollar signs.
+        start = f'<{tag} class="tex2jax_ignore mathjax_ignore" style="text-align:left">'
+        return "<tr>" + "".join(f"{start}{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    body = "".join(row(cells, "td") for cells in rule_rows(system))
+    return f"<table><caption>{escape(headline(system))}</caption>{row(('', 'IF', 'THEN', 'rows'), 'th')}{body}</table>"
+
+
 def input_summary(variable: Input) -> str:
     """The values an input is known to take, and what others count as."""
     if isinstance(variable, CategoricalInput):
@@ -123,7 +148,7 @@ def input_summary(variable: Input) -> str:
     return "; ".join(parts)
 
 
-def term_text(variable: Input | Output, term: Term | Group) -> str:
+def term_text(variable: Input | Output, term: Term | Group, name_shape: bool) -> str:
     """A term in numbers."""
     if isinstance(term, Group):
         levels = term.shape
@@ -133,23 +158,38 @@ def term_text(variable: Input | Output, term: Term | Group) -> str:
             members = f"1 for {', '.join(levels.levels)}; 0 for other levels"
         return f"{members}; {number(levels.unseen)} if unseen"
     text = term.shape.describe()
-    if isinstance(variable, NumericInput) and isinstance(term.shape, Bump):
-        if len({type(other.shape) for other in variable.terms}) > 1:
-            text = f"{type(term.shape).__name__}: {text}"
-        if not variable.range[0] <= term.shape.center <= variable.range[1]:
-            text += "  (centred outside the data)"
+    if name_shape:
+        text = f"{type(term.shape).__name__}: {text}"
+    is_bump = isinstance(variable, NumericInput) and isinstance(term.shape, Bump)
+    if is_bump and not variable.range[0] <= term.shape.center <= variable.range[1]:  # type: ignore[union-attr]
+        text += "  (centred outside the data)"
     return text
 
 
-def _legend_lines(system: FuzzySystem) -> list[str]:
+def _formulas(system: FuzzySystem) -> dict[str, str]:
+    """The names of the shapes in use, by their formula."""
+    names: dict[str, dict[str, None]] = {}
+    for variable in (*system.used_inputs, *system.outputs):
+        for term in variable.terms:
+            if isinstance(term, Term):
+                names.setdefault(term.shape.formula, {})[type(term.shape).__name__] = None
+    return {formula: ", ".join(shapes) for formula, shapes in names.items()}
+
+
+def legend(system: FuzzySystem) -> list[tuple[Input | Output, str, dict[str, str]]]:
+    """Each variable that has terms in use, its summary, and each term in numbers."""
     described: list[tuple[Input | Output, str]] = [(v, input_summary(v)) for v in system.used_inputs]
     described += [(o, f"output, {number(o.range[0])} to {number(o.range[1])}") for o in system.outputs if o.terms]
-    lines = ["Terms"] if described else []
-    for variable, summary in described:
-        lines.append(f"  {variable.name} ({summary})")
-        width = min(24, max((len(term.label) for term in variable.terms), default=0))
-        lines += [f"    {term.label:<{width}}  {term_text(variable, term)}" for term in variable.terms]
-    return lines
+    mixed = len(_formulas(system)) > 1
+    return [(v, summary, {term.label: term_text(v, term, mixed) for term in v.terms}) for v, summary in described]
+
+
+def _legend_lines(system: FuzzySystem) -> list[str]:
+    lines = []
+    for variable, summary, terms in legend(system):
+        width = min(24, max(map(len, terms), default=0))
+        lines += [f"  {variable.name} ({summary})", *(f"    {label:<{width}}  {text}" for label, text in terms.items())]
+    return ["Terms", *lines] if lines else []
 
 
 def recipe_sentences(system: FuzzySystem) -> list[str]:
@@ -160,8 +200,7 @@ def recipe_sentences(system: FuzzySystem) -> list[str]:
 def _matching_sentences(system: FuzzySystem) -> list[str]:
     if not system.rules:
         return []
-    terms = [t for v in (*system.used_inputs, *system.outputs) for t in v.terms if isinstance(t, Term)]
-    formulas = {term.shape.formula: type(term.shape).__name__ for term in terms}
+    formulas = _formulas(system)
     sentences = []
     if len(formulas) == 1:
         sentences.append(f"A value x matches a term from 0 to 1, by {next(iter(formulas))}.")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from clearfis.errors import ClearfisError
+from clearfis.errors import ClearfisError, listing
 from clearfis.system.frames import level_name
 
 MISSING = {
@@ -32,6 +32,7 @@ MISSING = {
 MISSING_NUMBER = {"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "none", "n.a.", "missing"}
 
 _PLAIN = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x1f\x7f-\x9f]")
 _CURRENCY = "[$€£¥₹]"
 # A sign, a currency, the digits and a unit. After a space a unit may be any word.
 _PARTS = re.compile(
@@ -50,11 +51,11 @@ _STYLES = {".": _style(".", ","), ",": _style(",", ".")}
 
 
 def tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell).strip()
+    return " ".join(_CONTROLS.sub(" ", unicodedata.normalize("NFC", cell)).split())
 
 
 def _folded(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).casefold()
+    return unicodedata.normalize("NFKC", cell).casefold().removesuffix(".")
 
 
 def is_missing(cell: str) -> bool:
@@ -90,6 +91,7 @@ class Interpreter:
     missing: Collection[str]
     marks_seen: set[str] = field(default_factory=set)
     units: dict[str, str] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)
 
     def text(self, cells: pd.Series, of_numbers: bool = False) -> pd.Series:
         """Stripped cells, with NaN for the missing ones."""
@@ -137,7 +139,22 @@ class Interpreter:
                 cell = level_name(next(iter(values.values())))
             return folded.get(_folded(cell), cell.capitalize() if cell.casefold() in ("true", "false") else cell)
 
-        return cells.map({cell: level(cell) for cell in cells.dropna().unique()})
+        cells = cells.map({cell: level(cell) for cell in cells.dropna().unique()})
+        return cells if known else self._one_spelling(cells)
+
+    def _one_spelling(self, cells: pd.Series) -> pd.Series:
+        """Count "NORTH" and "north." as the commoner "North". Short codes such as Aa and AA may truly differ."""
+        usual: dict[str, str] = {}
+        counts, changes = cells.value_counts(), {}
+        for cell, count in counts.items():
+            first = usual.setdefault(_folded(cell), cell)
+            if first != cell and (len(_folded(cell)) > 2 or 10 * count <= counts[first]):
+                changes[cell] = first
+        if changes:
+            self.notes[f"{cells.name} spelling"] = (
+                f"read {listing(changes, 3)} in {cells.name!r} as {listing(changes.values(), 3)}"
+            )
+        return cells.replace(changes)
 
     def numbers(
         self, cells: pd.Series, name: str, advice: str = "Mend the cell, or name it with --missing."

@@ -41,7 +41,7 @@ class Table:
     def notes(self) -> list[str]:
         """What the reader decided, for the user to check."""
         units = [f"read {name!r} without its {unit!r}" for name, unit in self._interpreter.units.items() if unit]
-        return [*self._source.notes, *self.layout.notes, *units]
+        return [*self._source.notes, *self.layout.notes, *units, *self._interpreter.notes.values()]
 
     def find(self, wanted: str) -> str:
         return find_column(self.names, wanted)
@@ -135,7 +135,7 @@ def read_table(path: PathLike, options: ReadOptions | None = None) -> pd.DataFra
 
 
 def _folded(name: str) -> str:
-    return " ".join(tidy(name).casefold().replace("_", " ").split())
+    return tidy(name.replace("_", " ")).casefold()
 
 
 def _by_name(names: Collection[str], wanted: str) -> str | None:

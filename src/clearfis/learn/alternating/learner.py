@@ -15,7 +15,7 @@ from clearfis.learn.alternating.trainer import Run, Trainer
 from clearfis.learn.fcm import fuzzy_c_means
 from clearfis.learn.rows import LocalRows, Rows, Shard, Training
 from clearfis.learn.screening import strongest_inputs
-from clearfis.learn.support import with_support
+from clearfis.learn.support import calibration, with_support
 from clearfis.system import FuzzySystem
 
 MAX_UNKNOWNS = 5000
@@ -88,8 +88,20 @@ def learn(data: Training, settings: Settings, validation: Shard | None = None) -
 
     best = runs[-1].result
     sets = conversion.rounded_sets(best.sets, problem.space, problem.settings)
-    conclusions, error, *_ = problem.network.solve(problem.part(data.rows, "all"), sets, best.ridge)
-    system = conversion.to_system(data, problem.space, problem.settings, sets, conclusions, np.sqrt(error))
+
+    def fitted_to(part: str) -> FuzzySystem:
+        conclusions, error, *_ = problem.network.solve(problem.part(data.rows, part), sets, best.ridge)
+        return conversion.to_system(data, problem.space, problem.settings, sets, conclusions, np.sqrt(error))
+
+    system = fitted_to("all")
+    if validation is not None:
+        system = system.replace(calibration=calibration(system, validation, validation.weight, selected=True))
+    elif data.n_rows >= _LEAST_ROWS_TO_VALIDATE:
+        # Past the sample's size, one row's effect on a few conclusions is nil.
+        blind = fitted_to("fitting") if data.sample_is_all else system
+        system = system.replace(
+            calibration=calibration(blind, data.sample, data.sample.fold_weight(0, VALIDATION_FOLDS), selected=True)
+        )
     return with_support(system, data.rows, data.n_rows), _history(runs, problem.space)
 
 

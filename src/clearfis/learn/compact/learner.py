@@ -64,6 +64,13 @@ class _Problem:
     axes: list[Axis]
     target: Target
 
+    @property
+    def n_folds(self) -> int:
+        return min(_FOLDS, -(-_ENOUGH_HELD_OUT * _FOLDS // len(self.data.sample.y)))
+
+    def held_weight(self, fold: int) -> Floats:
+        return self.data.sample.fold_weight(fold, _FOLDS) * self.target.keeps(self.data.sample.y)
+
     def search(self, points: Points, weight: Floats) -> Search:
         rows = np.flatnonzero(weight > 0)[:_SEARCH_ROWS]
         points = Points(points.x.take(rows, axis=1), points.y.take(rows, axis=1), weight[rows])
@@ -77,25 +84,26 @@ class _Problem:
         points = on_axes(sample, self.axes, self.target)
         parts: list[HeldOut] = []
         n_observed = int(sample.count.sum())
-        n_folds = min(_FOLDS, -(-_ENOUGH_HELD_OUT * _FOLDS // len(sample.y)))
+        n_folds = self.n_folds
         for fold in range(n_folds if n_observed >= _LEAST_ROWS_TO_VALIDATE else 0):
             progress.report("Choosing the number of rules", fold, n_folds)
-            held = sample.fold_weight(fold, _FOLDS) * self.target.keeps(sample.y)
+            held = self.held_weight(fold)
             search = self.search(points, points.weight - held)
             path = search.grow(size, thorough=n_folds == 1)
-            parts.append(self._held_out(path, points, held))
+            parts.append(self.held_out(search, path, points, held))
             if n_folds == 1:
                 return parts[0], (search, path)
         search = self.search(points, points.weight)
         return (reduce(add, parts) if parts else None), (search, search.grow(size, thorough=True))
 
-    def _held_out(self, path: list[Fit], points: Points, weight: Floats) -> HeldOut:
+    def held_out(self, search: Search, path: list[Fit], points: Points, weight: Floats) -> HeldOut:
         rows = np.flatnonzero(weight > 0)
         x, y = points.x.take(rows, axis=1), points.y.take(rows, axis=1)
         padded = path + path[-1:] * (self.settings.max_rules + 1 - len(path))
         outputs = [fit.effects.T @ Layout(fit.structure, self.axes).strengths(x) for fit in padded]
         terms = [row_terms(y, output, self.target.n_classes > 0) for output in outputs]
-        return HeldOut(rows, weight[rows], np.array([t[0] for t in terms]), np.array([t[1][0] for t in terms]))
+        seen = np.array([[fit.loss / search.objective.n_rows] for fit in padded])
+        return HeldOut(rows, weight[rows], np.array([t[0] for t in terms]), np.array([t[1][0] for t in terms]), seen)
 
     def reported(self, mean_losses: Floats) -> Floats:
         return mean_losses / 2 if self.target.n_classes else self.target.spread * np.sqrt(mean_losses)
@@ -112,6 +120,12 @@ def learn(data: Training, settings: Settings) -> Result:
 
     size = min(held_out.best_size(), len(path) - 1) if held_out else _obvious_size(path)
     path = search.polished_path(path, size, _POLISH_ROUNDS, np.random.default_rng(data.seed))
+
+    if held_out and problem.n_folds == 1:
+        # That fold is still unseen, so it can judge the polished path itself.
+        held_out = problem.held_out(
+            search, path, on_axes(data.sample, problem.axes, problem.target), problem.held_weight(0)
+        )
 
     rows = data.rows.map(on_axes, problem.axes, problem.target)
     kept = rows.sum(_weight)
@@ -136,6 +150,9 @@ def learn(data: Training, settings: Settings) -> Result:
                 peaks,
             )
         )
+        if held_out and not settings.classes:
+            errors = held_out.calibration(count, fit.loss / kept, problem.target.spread)
+            systems[-1] = systems[-1].replace(calibration=errors)
         losses.append(fit.loss / kept)
     unseen = held_out.mean_losses[: len(path)] if held_out else np.full(len(path), np.nan)
     return Result(

@@ -1,0 +1,77 @@
+"""What readability costs on one table: our learners beside the usual ones, cross-validated."""
+
+import time
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from clearfis import progress
+from clearfis.errors import ClearfisError
+from clearfis.estimators import scoring
+from clearfis.estimators.anfis import ANFISRegressor, XANFISRegressor
+from clearfis.estimators.columns import describe_columns
+from clearfis.estimators.compact import CompactClassifier, CompactRegressor
+
+OURS = "compact rules"
+_TREE_LEAVES = 12
+
+
+def size_of(model: Any) -> tuple[float, str]:
+    """How much there is to read, and in what unit."""
+    if hasattr(model, "system_"):
+        return sum(len(rule.conditions) for rule in model.system_.rules), "conditions"
+    last = model[-1]
+    if hasattr(last, "coef_"):
+        return last.coef_.size, "coefficients"
+    if hasattr(last, "tree_"):
+        return int(
+            last.tree_.compute_node_depths()[last.tree_.children_left < 0].sum()
+        ) - last.get_n_leaves(), "conditions"
+    return last.n_iter_ * last.n_trees_per_iteration_, "trees"
+
+
+def compare(
+    X: pd.DataFrame, y: pd.Series, categories: Sequence[str], for_classes: bool, folds: int, seed: int
+) -> pd.DataFrame:
+    """A row for each model: its mean scores over the folds, `size` and `unit`, and the `seconds` of a fit."""
+    if len(y) < 4 * folds or (for_classes and y.value_counts().min() < 2):
+        raise ClearfisError(f"{folds} folds need at least {4 * folds} rows, and at least 2 of each class.")
+    inputs = list(describe_columns(X, categories).inputs)
+    ours = {"categorical_features": list(categories), "random_state": seed}
+    models: dict[str, Any] = {OURS: (CompactClassifier if for_classes else CompactRegressor)(**ours)}  # type: ignore[arg-type]
+    if not for_classes:
+        models |= {"X-ANFIS": XANFISRegressor().set_params(**ours), "ANFIS": ANFISRegressor().set_params(**ours)}
+    tree = DecisionTreeClassifier if for_classes else DecisionTreeRegressor
+    boosting = HistGradientBoostingClassifier if for_classes else HistGradientBoostingRegressor
+    peers = {
+        "logistic regression" if for_classes else "ridge": scoring.linear_model(for_classes),
+        "small tree": tree(max_leaf_nodes=_TREE_LEAVES, min_samples_leaf=5, random_state=seed),
+        "gradient boosting": boosting(random_state=seed),
+    }
+    models |= {name: scoring.peer(model, inputs) for name, model in peers.items()}
+    rows = []
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        splitter = StratifiedKFold if for_classes and y.value_counts().max() >= folds else KFold
+        for fold, (train, test) in enumerate(splitter(folds, shuffle=True, random_state=seed).split(X, y)):
+            progress.report("Cross-validating", fold, folds)
+            for name, model in models.items():
+                start = time.perf_counter()
+                with progress.listening(None):
+                    fitted = clone(model).fit(X.iloc[train], y.iloc[train])
+                seconds, (size, unit) = time.perf_counter() - start, size_of(fitted)
+                rows.append(
+                    {"model": name, "unit": unit, "size": size, "seconds": seconds}
+                    | scoring.scores(fitted, X.iloc[test], y.iloc[test])
+                )
+    groups = pd.DataFrame(rows).groupby(["model", "unit"], sort=False)
+    # The median time leaves out a first fit's loading and compiling.
+    return (
+        groups.mean().assign(seconds=groups["seconds"].median(), size=lambda t: np.rint(t["size"])).reset_index("unit")
+    )

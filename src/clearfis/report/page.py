@@ -1,0 +1,183 @@
+"""One self-contained HTML page about a model."""
+
+import base64
+import io
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from clearfis.errors import ClearfisError
+from clearfis.files import PathLike, atomic_write
+from clearfis.forecast import Forecaster, evaluation
+from clearfis.forecast.wording import feed_sentences
+from clearfis.report import verdict
+from clearfis.report.figures import draw, new_figure
+from clearfis.report.forecast_plots import forecast_figure
+from clearfis.report.plots import plot_response, plot_terms, typical_row
+from clearfis.report.training_plots import plot_predictions
+from clearfis.system import FuzzySystem, commentary, frames, mamdani, wording
+from clearfis.system.expression import Expr
+from clearfis.system.program import Defuzzify, compile_system
+
+_MOST_PLOTTED = 24
+_TEMPLATES = Environment(
+    loader=PackageLoader("clearfis.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def write_report(
+    model: Any,
+    path: PathLike,
+    X: Any = None,
+    y: Any = None,
+    *,
+    errors: tuple[Any, Any] | None = None,
+    show_rows: bool = False,
+) -> None:
+    """Write the page for a FuzzySystem, a fitted estimator or a forecaster.
+
+    `X` adds histograms, and `y` the errors on those rows; or `errors` gives actual and predicted values from
+    elsewhere. For a forecaster, `X` is a series, or a frame of it and its extra series. The page holds only counts
+    and summaries of the data, unless `show_rows` asks for single rows in its plots.
+    """
+    system = model if isinstance(model, FuzzySystem) else model.system_
+    if isinstance(model, Forecaster):
+        parts, X = _forecaster_parts(model, X, show_rows), None
+    else:
+        parts = _table_parts(system, X, y, errors, show_rows)
+    page = _TEMPLATES.get_template("page.html").render(
+        **parts,
+        headline=wording.headline(system),
+        rules=wording.rule_rows(system),
+        recipe=" ".join(wording.recipe_sentences(system)),
+        terms=_terms(system, X),
+        readability=commentary.readability(system.interpretability(X)),
+        controls=[(system.inputs.index(v), v, typical) for v, typical in _typical(system, X)],
+        model=_model_data(system),
+    )
+    with atomic_write(path) as file:
+        file.write(page.encode(errors="replace"))
+
+
+def _typical(system: FuzzySystem, X: Any) -> list[tuple[Any, float]]:
+    row = typical_row(system, X)
+    return [(variable, float(row[system.inputs.index(variable)])) for variable in system.used_inputs]
+
+
+def _picture(figure: Figure) -> str:
+    file = io.BytesIO()
+    draw(figure, file, "svg")
+    return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def _small(plot: Callable[..., Any], *arguments: Any, height: float = 2.6, **options: Any) -> str:
+    figure = new_figure(4.6, height)
+    plot(*arguments, **options, ax=figure.add_subplot())
+    return _picture(figure)
+
+
+def _terms(system: FuzzySystem, X: Any) -> list[dict[str, Any]]:
+    """Inputs come in the order in which the rules first name them, and only the first are plotted."""
+    mentions = list(dict.fromkeys(condition.input for rule in system.rules for condition in rule.conditions))
+    entries = sorted(wording.legend(system), key=lambda entry: [*mentions, entry[0].name].index(entry[0].name))
+    result = []
+    for position, (variable, summary, terms) in enumerate(entries):
+        plots = [plot_terms] + [plot_response] * (variable in system.inputs)
+        pictures = [_small(plot, system, variable.name, X) for plot in plots if position < _MOST_PLOTTED]
+        result.append({"name": variable.name, "summary": summary, "terms": terms, "pictures": pictures})
+    return result
+
+
+def _table_parts(
+    system: FuzzySystem, X: Any, y: Any, errors: tuple[Any, Any] | None, show_rows: bool
+) -> dict[str, Any]:
+    card = system.scorecard
+    parts: dict[str, Any] = {
+        "title": system.classes.name if system.classes else ", ".join(output.name for output in system.outputs),
+        "verdict": verdict.of_system(system),
+        "scores": commentary.score_rows(card.by_model()) if card and card.scores else [],
+        "feed": "",
+        "error_text": "",
+        "error_picture": "",
+        "confusion": [],
+    }
+    where = "held-out rows"
+    if errors is None and X is not None and y is not None and (system.classes or len(system.outputs) == 1):
+        errors, where = (y, system.predict(X)), "rows that were given for this report, which may include training rows"
+    if errors is None:
+        return parts
+    if system.classes is None:
+        picture = _small(plot_predictions, *errors, name=parts["title"], binned=not show_rows, height=3.8)
+        parts |= {"error_text": verdict.of_errors(*errors, where), "error_picture": picture}
+    else:
+        actual, predicted = (pd.Series(np.asarray(values)).map(frames.level_name) for values in errors)
+        counts = pd.crosstab(actual, predicted)
+        rows = [[f"actual {name}", *map(str, row)] for name, row in counts.iterrows()]
+        parts["confusion"] = [["", *(f"predicted {name}" for name in counts)], *rows]
+        parts["error_text"] = (
+            f"On {len(actual):,} {where}, the class is right {(actual == predicted).mean():.0%} of the time."
+        )
+    if card is None:
+        parts["verdict"] = " ".join([parts["error_text"], *verdict.of_intervals(system)])
+    return parts
+
+
+def _forecaster_parts(forecaster: Forecaster, series: Any, show_rows: bool) -> dict[str, Any]:
+    fitted = forecaster.fitted_
+    parts = _table_parts(fitted.system, None, None, None, False)
+    parts |= {"title": f"the next {fitted.name}", "feed": " ".join(feed_sentences(fitted))}
+    try:
+        ahead = forecaster.forecast(1, coverage=0.9)
+        parts["verdict"] = (
+            f"Lately, 9 in 10 readings fall within ±{(ahead.high - ahead.values)[0]:.3g} of the forecast."
+        )
+    except ClearfisError:
+        parts["verdict"] = "This forecaster has been reset, so it has no recent errors to judge by."
+    if series is not None:
+        steps = evaluation.score(forecaster, pd.DataFrame(series))
+        pair = steps.steps["reading"], steps.steps["forecast"]
+        parts["scores"] = commentary.score_rows(steps.errors)
+        parts["error_text"] = verdict.of_errors(
+            *pair, "readings given for this report, which may include training ones"
+        )
+        parts["verdict"] += " The table is for the series given, which may include training readings."
+        if show_rows:
+            parts["error_picture"] = _picture(forecast_figure(fitted.name, steps.steps, None, None))
+        else:
+            parts["error_picture"] = _small(plot_predictions, *pair, name=fitted.name, binned=True, height=3.8)
+    return parts
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, Defuzzify):
+        return ["defuzzify", value.method, _as_json(value.merged), value.low, value.high]
+    if isinstance(value, Expr):
+        return [value.op, *map(_as_json, value.args)]
+    # JSON has no NaN or infinity, and JavaScript's Number reads these words.
+    return value if isinstance(value, str) or math.isfinite(value) else str(value).replace("inf", "Infinity")
+
+
+def _model_data(system: FuzzySystem) -> dict[str, Any]:
+    program = compile_system(system)
+    return {
+        "steps": [[step.name, _as_json(step.value)] for step in program.steps],
+        "results": program.results,
+        "firing": program.firing,
+        "names": [str(label) for label in system.classes.labels]
+        if system.classes
+        else [o.name for o in system.outputs],
+        "isClassifier": system.classes is not None,
+        "rules": [wording.rule_text(system, rule) for rule in system.rules],
+        "reach": verdict.reach(system),
+        "points": mamdani.POINTS,
+        "plateau": mamdani.PLATEAU,
+    }

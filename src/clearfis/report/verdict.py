@@ -1,0 +1,46 @@
+"""How good a model is, in plain words."""
+
+from typing import Any
+
+import numpy as np
+
+from clearfis.system import FuzzySystem
+from clearfis.system.commentary import score_text
+
+
+def reach(system: FuzzySystem) -> float | None:
+    """Half the width of the 90% interval, if there were rows enough for one."""
+    calibration = system.calibration
+    return calibration.reach(0.9) if calibration is not None and calibration.rows >= 9 else None
+
+
+def of_intervals(system: FuzzySystem) -> list[str]:
+    half = reach(system)
+    return [] if half is None else [f"Expect 9 in 10 true values to lie within ±{half:g} of the prediction."]
+
+
+def of_system(system: FuzzySystem) -> str:
+    sentences = []
+    if card := system.scorecard:
+        ours, linear = card.by_model().values()
+        start = f"On {card.test_rows:,} rows that played no part in learning, rules learned this way"
+        if "accuracy" in ours:
+            sentences.append(
+                f"{start} name the right class {ours['accuracy']:.0%} of the time; "
+                f"a linear model does {linear['accuracy']:.0%}."
+            )
+        elif "r2" in ours and "mae" in ours:
+            explained, rival = (f"{np.floor(1000 * max(scores['r2'], 0)) / 10:g}%" for scores in (ours, linear))
+            sentences.append(f"{start} explain {explained} of the variation, against {rival} for a linear model.")
+            sentences.append(f"They miss by {score_text('mae', ours['mae'])} on average.")
+        sentences.append(f"The rules shown were then fitted on all {card.rows:,} rows.")
+    return " ".join([*sentences, *of_intervals(system)]) or "This model has not been tested against data here."
+
+
+def of_errors(actual: Any, predicted: Any, where: str) -> str:
+    errors = np.asarray(predicted, dtype=float) - np.asarray(actual, dtype=float)
+    errors = errors[~np.isnan(errors)]
+    if not len(errors):
+        return f"The model gives no prediction on the {where}."
+    typical, large = (score_text("mae", size) for size in np.quantile(np.abs(errors), [0.5, 0.9]))
+    return f"On {len(errors):,} {where}, half of the errors are under {typical}, and nine in ten are under {large}."

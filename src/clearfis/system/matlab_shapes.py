@@ -1,0 +1,147 @@
+"""The further shapes that MATLAB's systems use. No learner makes them."""
+
+from typing import TypeAlias
+
+from clearfis.system.digits import number
+from clearfis.system.expression import Expr, call
+from clearfis.system.shapes import Bell, Cauchy, Curve, Gaussian, Shoulder, Trapezoid, Triangle
+from clearfis.system.value import require
+
+# A sigmoid counts as centred where it has risen to 0.98.
+_SATURATED = 4.0
+_SMOOTH_STEP = "2 u^2 up to u = 0.5 and 1 - 2 (1 - u)^2 beyond, where u is the straight line between the points given"
+
+
+def _sigmoid(x: Expr, slope: float, midpoint: float) -> Expr:
+    return 1.0 / (1.0 + call("exp", (midpoint - x) * slope))
+
+
+def _smooth_step(x: Expr, foot: float, top: float) -> Expr:
+    u = call("rise", x, foot, top)
+    return call("where", call("less", u, 0.5), 2.0 * call("square", u), 1.0 - 2.0 * call("square", 1.0 - u))
+
+
+class Sigmoid(Curve, frozen=True, tag="sigmoid"):
+    """1 / (1 + exp(-slope (x - midpoint)))"""
+
+    slope: float
+    midpoint: float
+    formula = "1 / (1 + exp(-slope * (x - midpoint)))"
+    positions, steepnesses = ("midpoint",), ("slope",)
+
+    def _check(self) -> None:
+        require(self.slope != 0, "a sigmoid's slope must not be 0")
+
+    @property
+    def center(self) -> float:
+        return self.midpoint + _SATURATED / self.slope
+
+    @property
+    def width(self) -> float:
+        return _SATURATED / abs(self.slope)
+
+    def expression(self, x: Expr) -> Expr:
+        return _sigmoid(x, self.slope, self.midpoint)
+
+    def describe(self) -> str:
+        return f"slope {number(self.slope)}, midpoint {number(self.midpoint)}"
+
+
+class TwoSigmoids(Curve, frozen=True, tag="two_sigmoids"):
+    """The product of two sigmoids, or the absolute value of their `difference`."""
+
+    first_slope: float
+    first_midpoint: float
+    second_slope: float
+    second_midpoint: float
+    difference: bool = False
+    formula = "two curves 1 / (1 + exp(-slope * (x - midpoint))), combined as stated"
+    positions, steepnesses = ("first_midpoint", "second_midpoint"), ("first_slope", "second_slope")
+
+    def _check(self) -> None:
+        require(self.first_slope != 0 and self.second_slope != 0, "a sigmoid's slope must not be 0")
+
+    @property
+    def center(self) -> float:
+        return (self.first_midpoint + self.second_midpoint) / 2
+
+    @property
+    def width(self) -> float:
+        return max(abs(self.second_midpoint - self.first_midpoint) / 2, 1 / abs(self.first_slope))
+
+    def expression(self, x: Expr) -> Expr:
+        first = _sigmoid(x, self.first_slope, self.first_midpoint)
+        second = _sigmoid(x, self.second_slope, self.second_midpoint)
+        return call("abs", first - second) if self.difference else first * second
+
+    def describe(self) -> str:
+        first, second = Sigmoid(self.first_slope, self.first_midpoint), Sigmoid(self.second_slope, self.second_midpoint)
+        return (
+            f"{'absolute difference' if self.difference else 'product'} of {first.describe()} and {second.describe()}"
+        )
+
+
+class TwoSidedGaussian(Curve, frozen=True, tag="two_sided_gaussian"):
+    """A Gaussian's left half times another's right half, each 1 on its other side."""
+
+    left_width: float
+    left_center: float
+    right_width: float
+    right_center: float
+    formula = "exp(-((x - centre) / width)^2 / 2) below the left centre, times the same above the right centre"
+    positions, spreads = ("left_center", "right_center"), ("left_width", "right_width")
+
+    def _check(self) -> None:
+        require(self.left_width > 0 and self.right_width > 0, "a width must be above 0")
+
+    @property
+    def center(self) -> float:
+        return (self.left_center + self.right_center) / 2
+
+    @property
+    def width(self) -> float:
+        return (max(self.right_center - self.left_center, 0) + self.left_width + self.right_width) / 2
+
+    def expression(self, x: Expr) -> Expr:
+        left = Gaussian(self.left_center, self.left_width).expression(call("min", x, self.left_center))
+        return left * Gaussian(self.right_center, self.right_width).expression(call("max", x, self.right_center))
+
+    def describe(self) -> str:
+        left, right = Gaussian(self.left_center, self.left_width), Gaussian(self.right_center, self.right_width)
+        return f"left {left.describe()}; right {right.describe()}"
+
+
+class SmoothShoulder(Shoulder, frozen=True, tag="smooth_shoulder"):
+    """A Shoulder made of two parabolas: MATLAB's smf and zmf."""
+
+    formula = _SMOOTH_STEP
+
+    def expression(self, x: Expr) -> Expr:
+        return _smooth_step(x, self.foot, self.center)
+
+
+class SmoothTrapezoid(Trapezoid, frozen=True, tag="smooth_trapezoid"):
+    """A rising SmoothShoulder times a falling one: MATLAB's pimf."""
+
+    formula = _SMOOTH_STEP
+
+    def _check(self) -> None:
+        require(self.left < self.top_left and self.top_right < self.right, "each side needs its foot outside its top")
+
+    def expression(self, x: Expr) -> Expr:
+        return _smooth_step(x, self.left, self.top_left) * _smooth_step(x, self.right, self.top_right)
+
+
+NumericShape: TypeAlias = (
+    Cauchy
+    | Gaussian
+    | Bell
+    | Triangle
+    | Trapezoid
+    | Shoulder
+    | Sigmoid
+    | TwoSigmoids
+    | TwoSidedGaussian
+    | SmoothShoulder
+    | SmoothTrapezoid
+)

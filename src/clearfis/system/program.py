@@ -1,0 +1,187 @@
+"""A system as a straight list of formulas: what the HTML page, the C file and the ONNX graph are made from."""
+
+from dataclasses import dataclass, field
+from math import inf, log, nan
+from typing import NamedTuple
+
+from clearfis.system.expression import Expr, Operand, call, joined, named
+from clearfis.system.firing import term_run
+from clearfis.system.fuzzy_system import FuzzySystem
+from clearfis.system.inference import level
+from clearfis.system.rules import Conclusion, Condition, Is, Linear, Rule
+from clearfis.system.shapes import Bump, Gaussian
+from clearfis.system.variables import CategoricalInput, Input, Output, Term
+from clearfis.system.wording import condition_text, rule_text
+
+POINT = "point"
+
+
+class Defuzzify(NamedTuple):
+    """Reduce `merged`, a formula in POINT, over the output's grid. NaN where it is 0 throughout."""
+
+    method: str
+    merged: Operand
+    low: float
+    high: float
+
+
+class Step(NamedTuple):
+    name: str
+    value: Expr | float | Defuzzify
+    comment: str = ""
+
+
+@dataclass
+class Program:
+    """Input j is the name `x{j}`. `results` are the outputs or, for a classifier, the probabilities."""
+
+    steps: list[Step] = field(default_factory=list)
+    results: list[str] = field(default_factory=list)
+    firing: list[str] = field(default_factory=list)
+
+    def let(self, name: str, value: Expr | float | Defuzzify, comment: str = "") -> Expr:
+        self.steps.append(Step(name, value, comment))
+        return named(name)
+
+
+def _combined(operator: str, operands: list[Operand], empty: float) -> Operand:
+    if operator == "bounded_sum":
+        return call("min", joined("add", operands, empty), 1.0)
+    if operator == "probor":
+        return call("sub", 1.0, joined("mul", (call("sub", 1.0, operand) for operand in operands), 1.0 - empty))
+    return joined({"product": "mul", "sum": "add"}.get(operator, operator), operands, empty)
+
+
+def _qualified(value: Operand, item: Condition | Is) -> Operand:
+    value = value if item.power == 1 else call("pow", value, item.power)
+    return call("sub", 1.0, value) if item.negated else value
+
+
+def _effective(variable: Input, raw: Expr) -> Expr:
+    if isinstance(variable, CategoricalInput):
+        unseen = float(len(variable.levels))
+        code = call("where", call("less", call("floor", raw), call("max", raw, 0.0)), unseen, call("min", raw, unseen))
+        return call("where", call("isnan", raw), float(variable.effective(nan)), code)  # type: ignore[arg-type]
+    value = raw if variable.fill is None else call("where", call("isnan", raw), variable.fill, raw)
+    if variable.clip:
+        return call("min", call("max", value, variable.range[0]), variable.range[1])
+    return value
+
+
+def _degree(variable: Input, condition: Condition, raw: Expr, x: Expr, in_logs: bool) -> Operand:
+    terms = [variable.terms[position] for position in term_run(variable, condition)]
+    first = terms[0].shape if terms else None
+    if in_logs and isinstance(first, Gaussian) and len(terms) == 1 and not condition.negated:
+        return call("square", (x - first.center) / first.width) * (-0.5 * condition.power)
+    matches: list[Operand] = [
+        t.shape.expression(x) if isinstance(t, Term) else call("pick", x, *t.shape.table(variable.levels).tolist())  # type: ignore[union-attr]
+        for t in terms
+    ]
+    total = _combined("bounded_sum", matches, 0.0) if len(matches) > 1 else joined("add", matches, 0.0)
+    value = _qualified(total if terms else call("where", call("isnan", raw), 1.0, 0.0), condition)
+    return call("log", value) if in_logs else value
+
+
+def compile_system(system: FuzzySystem) -> Program:
+    program, inference = Program(), system.inference
+    averages = inference.averages
+    has_tails = any(isinstance(term.shape, Bump) for variable in system.used_inputs for term in variable.terms)
+    # A long product of small memberships underflows, and an average needs only its ratio to the largest.
+    in_logs = averages and has_tails and all(rule.connective == "and" for rule in system.rules)
+    column = {variable.name: j for j, variable in enumerate(system.inputs)}
+    values = {
+        column[v.name]: program.let(f"value{column[v.name]}", _effective(v, named(f"x{column[v.name]}")), v.name)
+        for v in system.used_inputs
+    }
+    degrees: dict[Condition, Operand] = {}
+    for count, condition in enumerate(system.rule_table.conditions, start=1):
+        variable, j = system.input(condition.input), column[condition.input]
+        formula = _degree(variable, condition, named(f"x{j}"), values[j], in_logs)
+        degrees[condition] = program.let(
+            f"{'log_' * in_logs}match{count}", formula, condition_text(variable, condition)
+        )
+    strengths = [
+        program.let(
+            f"{'log_' * in_logs}rule{n}", _strength(system, rule, degrees, in_logs), f"{n}. {rule_text(system, rule)}"
+        )
+        for n, rule in enumerate(system.rules, start=1)
+    ]
+    every = dict(enumerate(strengths))
+    shared = _shares(program, "", every, in_logs) if averages else None
+    if shared and inference.kind == "average":
+        program.firing = [share.args[0] for share in shared[0].values()]
+    else:
+        plain = [program.let(f"rule{r + 1}", call("exp", s)) if in_logs else s for r, s in every.items()]
+        program.firing = [strength.args[0] for strength in plain]
+    for index, output in enumerate(system.outputs):
+        stated = {r: c for r, rule in enumerate(system.rules) if (c := rule.conclusions[index]) is not None}
+        default = nan if output.default is None else output.default
+        result: Operand
+        if inference.kind == "sum":
+            result = call("add", output.baseline, *(strengths[r] * _said(output, c, values) for r, c in stated.items()))
+        elif shared:
+            own = {r: strengths[r] for r in stated}
+            shares, total = shared if len(own) == len(every) else _shares(program, f"_of{index + 1}", own, in_logs)
+            mean = joined("add", (shares[r] * _said(output, c, values) for r, c in stated.items()), 0.0)
+            result = call("where", call("less", 0.0, total), mean, default)
+        else:
+            terms = {r: c for r, c in stated.items() if isinstance(c, Is)}
+            merged = program.let(f"merged{index + 1}", _merged(program, system, index, terms, strengths))
+            result = call("where", call("isnan", merged), default, merged)
+        program.results.append(program.let(f"output{index + 1}", result, output.name).args[0])
+    if system.classes is not None:
+        log_odds: list[Operand] = [0.0] * (system.classes.link == "logistic") + list(map(named, program.results))
+        program.results = [
+            p.args[0] for p in _shares(program, "_of_class", dict(enumerate(log_odds)), True)[0].values()
+        ]
+    return program
+
+
+def _strength(system: FuzzySystem, rule: Rule, degrees: dict[Condition, Operand], in_logs: bool) -> Operand:
+    parts, inference = [degrees[condition] for condition in rule.conditions], system.inference
+    if in_logs:
+        value = joined("add" if inference.conjunction == "product" else "min", parts, 0.0)
+        return value if rule.weight == 1 else call("add", value, log(rule.weight) if rule.weight else -inf)
+    value = _combined(inference.conjunction if rule.connective == "and" else inference.disjunction, parts, 1.0)
+    return value if rule.weight == 1 else call("mul", value, rule.weight)
+
+
+def _shares(
+    program: Program, suffix: str, strengths: "dict[int, Expr] | dict[int, Operand]", in_logs: bool
+) -> tuple[dict[int, Expr], Expr]:
+    parts: dict[int, Operand] = dict(strengths)
+    if in_logs:
+        top = program.let(f"top{suffix}", call("max", -1e308, *parts.values()))
+        parts = {r: program.let(f"relative{r + 1}{suffix}", call("exp", call("sub", s, top))) for r, s in parts.items()}
+    total = program.let(f"total{suffix}", joined("add", parts.values(), 0.0))
+    divisor = call("where", call("less", 0.0, total), total, 1.0)
+    return {r: program.let(f"share{r + 1}{suffix}", call("div", part, divisor)) for r, part in parts.items()}, total
+
+
+def _said(output: Output, conclusion: Conclusion, values: dict[int, Expr]) -> Operand:
+    if isinstance(conclusion, Linear):
+        return call(
+            "add", conclusion.intercept, *(slope * values[j] for j, slope in enumerate(conclusion.slopes) if slope)
+        )
+    return level(output, conclusion)
+
+
+def _merged(
+    program: Program, system: FuzzySystem, index: int, stated: dict[int, Is], strengths: list[Expr]
+) -> Defuzzify:
+    inference, output = system.inference, system.outputs[index]
+    pairs = [(conclusion, strengths[r]) for r, conclusion in stated.items()]
+    if inference.aggregation == "max":
+        pairs = [
+            (one, program.let(f"height{n + 1}_of{index + 1}", joined("max", (s for c, s in pairs if c == one), 0.0)))
+            for n, one in enumerate(dict.fromkeys(stated.values()))
+        ]
+    shapes = [
+        _combined(
+            inference.implication,
+            [strength, _qualified(output.terms[output.position(c.term)].shape.expression(named(POINT)), c)],
+            0.0,
+        )
+        for c, strength in pairs
+    ]
+    return Defuzzify(inference.defuzzifier, _combined(inference.aggregation, shapes, 0.0), *output.range)

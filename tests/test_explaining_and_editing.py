@@ -1,0 +1,124 @@
+import numpy as np
+import pandas as pd
+import pytest
+import real_tables
+import systems
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.model_selection import train_test_split
+
+from clearfis import (
+    ClearfisError,
+    CompactClassifier,
+    CompactRegressor,
+    FuzzySystem,
+    WangMendelRegressor,
+    XANFISRegressor,
+    load,
+)
+from clearfis.system.wording import rule_text
+
+TERMS = {"age": {"young": 0, "grown": 10, "old": 30}, "day": {"weekend": ["Sat", "Sun"], "weekday": ["Mon", "Tue"]}}
+
+
+@pytest.fixture(scope="module", params=["compact", "first order", "wang-mendel", "classes"])
+def learned(request, plant):
+    X, y = plant
+    if request.param == "classes":
+        y = pd.cut(y, 3, labels=["a", "b", "c"]).astype(str)
+    kinds = CompactRegressor(6), XANFISRegressor(order=1, max_epochs=50), WangMendelRegressor(3), CompactClassifier(4)
+    return kinds[request.param_index].fit(X, y).system_, X, y
+
+
+def test_contributions_add_up_to_the_prediction(learned):
+    system, X, _ = learned
+    found = system.explain(X)
+    assert_allclose(found.baseline + found.contribution.sum(axis=1), system.evaluate(X).squeeze(), rtol=1e-13)
+    assert_array_equal(found.firing, system.firing(X))
+    assert len(found.to_frame()) == found.firing.size
+
+
+def test_every_printed_rule_reads_back(learned):
+    system = learned[0]
+    for rule in system.rules:
+        assert system.add_rule(rule_text(system, rule)).rules[-1] == rule.replace(support=None)
+    assert system.drop_rule(rule_text(system, system.rules[1])) == system.drop_rule(2)
+    assert system.drop_rule(2).calibration is None
+
+
+def test_refitting_mends_spoiled_conclusions(learned):
+    system, X, y = learned
+    spoiled = system.replace(rules=[rule.replace(conclusions=system.rules[0].conclusions) for rule in system.rules])
+
+    def error(one):
+        return np.mean(one.predict(X) != y) if system.classes else np.std(one.predict(X) - y)
+
+    assert error(spoiled.refit(X, y)) <= 1.2 * error(system) + 0.01 < error(spoiled)
+    assert spoiled.refit(X, y).inputs == system.inputs
+
+
+def test_an_explanation_in_words(run, tmp_path):
+    systems.additive().save(tmp_path / "m.json")
+    text = run("explain", "m.json", "-", "--row", "2", stdin="age,load\n1,heavy\n,new\n").stdout
+    for words in (
+        "age = missing, counted as 5: medium 1.00",
+        "+10  1. IF age is at least",
+        "strength = 31",
+        "unseen level",
+    ):
+        assert words in text
+
+
+@pytest.mark.parametrize("name", ["airfoil", "concrete", "energy", "yacht", "bike_day", "auto_mpg", "power_plant"])
+def test_intervals_cover_87_to_94_percent(data_dir, name):
+    X, y = real_tables.read(data_dir, name)
+    covered = []
+    for seed in range(5):
+        X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.2, random_state=seed)
+        low, high = CompactRegressor().fit(X_train, y_train).predict_interval(X_test).T
+        covered.append(np.mean((low <= y_test) & (y_test <= high)))
+    assert 0.87 <= np.mean(covered) <= 0.94
+
+
+def test_calibration_takes_the_conformal_rank_and_is_saved(tmp_path):
+    rows = {"age": [0] * 19, "load": ["light"] * 19}
+    systems.additive().calibrate(rows, 20 + np.arange(1, 20)).save(tmp_path / "m.json")
+    assert_array_equal(load(tmp_path / "m.json").predict_interval(rows, 0.9)[0], [2, 38])
+    with pytest.raises(ClearfisError, match=r"0\.95 at most"):
+        load(tmp_path / "m.json").predict_interval(rows, 0.99)
+
+
+def test_an_expert_writes_and_edits_a_system_without_data():
+    rules = """
+        IF age is at least grown AND day is weekend THEN price +4
+        IF age is not very (young) or day is Mon THEN price -1 WITH weight 0.5
+    """
+    system, row = FuzzySystem.from_rules(rules, TERMS, "price", baseline=10), {"age": 5, "day": "Sun"}
+    assert_allclose(system.predict(row), 10 + 2 - 0.5 * 0.75)
+    assert_allclose(system.move_peak("age", "grown", 5).predict(row), 10 + 4 - 0.5)
+    renamed = system.rename_terms("age", {"grown": "adult"})
+    assert "at least adult" in str(renamed) and renamed.predict(row) == system.predict(row)
+    assert FuzzySystem.from_rules(["IF age is young THEN y = -2 + 0.5 * age"], TERMS, "y").predict(row) == 0.5
+    mamdani = FuzzySystem.from_rules(["IF age is young THEN y is mid"], TERMS | {"y": {"a": 0, "mid": 2, "b": 4}}, "y")
+    assert_allclose(mamdani.predict(row), 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("IF agee is low THEN strength +1", "Did you mean 'age'"),
+        ("IF age is lo THEN strength +1", "Did you mean 'low'"),
+        ("IF age is low THEN strength = 1", r"conclude like 'strength \+5'"),
+        ("IF age is low AND age is high OR load is heavy THEN strength +1", "mixes"),
+        ("age is low", "should look like"),
+    ],
+)
+def test_a_mistaken_rule_is_named(text, message):
+    with pytest.raises(ClearfisError, match=message):
+        systems.additive().add_rule(text)
+
+
+def test_compare(run, plant_csv):
+    text = run("compare", plant_csv, "--target", "power", "--folds", "2").stdout
+    assert all(
+        words in text for words in ("compact rules", "X-ANFIS", "ridge", "small tree", "100 trees", "Readability costs")
+    )
