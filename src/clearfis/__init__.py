@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from clearfis.estimators.compact import CompactClassifier as CompactClassifier
     from clearfis.estimators.compact import CompactRegressor as CompactRegressor
     from clearfis.estimators.wang_mendel import WangMendelRegressor as WangMendelRegressor
+    from clearfis.exchange import export as export
     from clearfis.forecast import ADONiSForecaster as ADONiSForecaster
     from clearfis.forecast import CompactForecaster as CompactForecaster
     from clearfis.loading import load as load
@@ -29,6 +30,7 @@ _HOMES = {
     "MOANFISRegressor": "estimators.anfis",
     "WangMendelRegressor": "estimators.wang_mendel",
     "XANFISRegressor": "estimators.anfis",
+    "export": "exchange",
     "load": "loading",
     "pareto_sweep": "studies.sweep",
 }

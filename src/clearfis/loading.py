@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clearfis.errors import ClearfisError
@@ -23,7 +24,11 @@ _KINDS: dict[str, Callable[[], type[Any]]] = {"system": lambda: FuzzySystem, "fo
 
 
 def load(path: PathLike) -> FuzzySystem | Forecaster:
-    """Read a model file. One that cannot be used raises ClearfisError, naming the cause."""
+    """Read a .json model file, or import a .fis or .fll. One that cannot be used raises ClearfisError."""
+    if Path(path).suffix.lower() in (".fis", ".fll"):
+        from clearfis.exchange import read
+
+        return read(path)
     model = model_file.read(path, _KINDS)
     if isinstance(model, FuzzySystem):
         return model

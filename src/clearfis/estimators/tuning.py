@@ -11,7 +11,7 @@ UNUSED = "the given system does not use it"
 
 def columns_for(system: FuzzySystem, frame: pd.DataFrame) -> Columns:
     """The system's own inputs, with their ranges widened to take in the table."""
-    needed = {variable.name for variable in system.inputs if variable.terms or variable in system.used_inputs}
+    needed = {variable.name for variable in system.used_inputs}
     matrix = frames.encode(frame, system.inputs, needed, missing_ok=True)
     inputs = []
     for variable, values in zip(system.inputs, matrix.T, strict=True):

@@ -11,7 +11,7 @@ from clearfis.system.inference import evaluate, level
 class Engine:
     def __init__(self, system: FuzzySystem) -> None:
         self._system = system
-        self._compiled = _compiled(system)
+        self._compiled = compiled_rules(system)
 
     def predict(self, centers: Floats, spreads: Floats) -> Floats:
         """For input sets of shape (steps, inputs). NaN where no rule fires and the system has no default."""
@@ -23,7 +23,7 @@ class Engine:
         return result
 
 
-def _compiled(system: FuzzySystem) -> GaussianRules | None:
+def compiled_rules(system: FuzzySystem) -> GaussianRules | None:
     inference, output = system.inference, system.outputs[0]
     conclusions = [c for rule in system.rules if (c := rule.conclusions[0]) is not None and not isinstance(c, Linear)]
     averages = inference.averages

@@ -16,12 +16,12 @@ import numpy as np
 from clearfis.arrays import Floats, Integers
 from clearfis.kernels.jit import kernel
 
-_FORGETTING = 0.97
+FORGETTING = 0.97
 # The head start, in log likelihood, of the level of noise that training showed.
-_FAVOUR = 2.0
-_TAILS = 8.0
-_MISFIT_MEMORY = 20.0
-_LOST_CORRELATION = 0.75
+FAVOUR = 2.0
+TAILS = 8.0
+MISFIT_MEMORY = 20.0
+LOST_CORRELATION = 0.75
 
 
 class Dynamics(NamedTuple):
@@ -157,7 +157,7 @@ def _observe(x: Floats, covariance: Floats, reading: float, noise: float, column
         own = column[k]
         for j in range(len(x)):
             covariance[k, j] -= own * column[j]
-    return -0.5 * (math.log(variance) + (_TAILS + 1.0) * math.log1p(surprise * surprise / (_TAILS * variance)))
+    return -0.5 * (math.log(variance) + (TAILS + 1.0) * math.log1p(surprise * surprise / (TAILS * variance)))
 
 
 @kernel
@@ -179,10 +179,10 @@ def _shift(model: Dynamics, readings: Floats, before: float) -> float:
 @kernel
 def _is_lost(model: Dynamics, misfit: Floats, residual: float) -> bool:
     """Whether what passes for noise is large and far from white, as after a jump in level or phase."""
-    misfit[1] += (residual * misfit[0] - misfit[1]) / _MISFIT_MEMORY
-    misfit[2] += (residual * residual - misfit[2]) / _MISFIT_MEMORY
+    misfit[1] += (residual * misfit[0] - misfit[1]) / MISFIT_MEMORY
+    misfit[2] += (residual * residual - misfit[2]) / MISFIT_MEMORY
     misfit[0] = residual
-    return misfit[1] > _LOST_CORRELATION * misfit[2] and misfit[2] > 4.0 * (model.noise[model.trained] + model.wander)
+    return misfit[1] > LOST_CORRELATION * misfit[2] and misfit[2] > 4.0 * (model.noise[model.trained] + model.wander)
 
 
 @kernel
@@ -228,13 +228,13 @@ def run(model: Dynamics, state: State, readings: Floats, extras: Floats, sets_ou
             gradient[0] += 1.0 - by_linear
             _advance(x, covariance, change, gradient, model.rule_wander if steered else model.wander, column)
             if not math.isnan(reading):
-                state.scores[f] = _FORGETTING * state.scores[f] + _observe(
+                state.scores[f] = FORGETTING * state.scores[f] + _observe(
                     x, covariance, reading, model.noise[f], column
                 )
-            best = max(best, state.scores[f] + _FAVOUR * (f == model.trained))
+            best = max(best, state.scores[f] + FAVOUR * (f == model.trained))
         total = noise = 0.0
         for f in range(n_filters):
-            weights[f] = math.exp(state.scores[f] + _FAVOUR * (f == model.trained) - best)
+            weights[f] = math.exp(state.scores[f] + FAVOUR * (f == model.trained) - best)
             total += weights[f]
         for k in range(size):
             mixed[k] = 0.0

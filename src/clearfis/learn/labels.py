@@ -1,9 +1,9 @@
 """Words for terms."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from clearfis.system.digits import number
 
@@ -31,6 +31,8 @@ def by_position(centers: Sequence[float], low: float, high: float) -> list[str]:
     if len(inside) > 7:
         middle = unique([f"about {number(center)}" for center in inside])
     else:
+        from scipy.optimize import linear_sum_assignment  # Slow to load, and reading a file needs only `unique`.
+
         words = SCALES[5 if len(inside) <= 5 else 7]
         places = (np.array(inside) - low) / (high - low)
         ideal = (np.arange(len(words)) + 0.5) / len(words)
@@ -47,11 +49,12 @@ def _beyond(words: str, count: int) -> list[str]:
 
 def unique(labels: Sequence[str]) -> list[str]:
     """Number any label that has come before."""
-    result: list[str] = []
+    result: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
     for label in labels:
-        candidate, repeat = label, 1
+        candidate = label
         while candidate in result:
-            repeat += 1
-            candidate = f"{label} ({repeat})"
-        result.append(candidate)
-    return result
+            repeats[label] += 1
+            candidate = f"{label} ({repeats[label] + 1})"
+        result[candidate] = None
+    return list(result)

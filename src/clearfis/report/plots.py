@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError
@@ -45,6 +46,8 @@ def _label_axis(axis: Any, variable: Input) -> None:
         names = [plain(name, 16) for name in variable.levels[:_MOST_LEVELS]]
         slanted = axis.axis_name == "x" and sum(map(len, names)) > 36
         axis.set_ticks(range(len(names)), names, **({"rotation": 40, "ha": "right"} if slanted else {}))
+    else:
+        axis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5, 10), integer=np.ptp(variable.range) >= 2))
 
 
 def _shown(system: FuzzySystem, matrix: Floats) -> tuple[Floats, list[str], str]:

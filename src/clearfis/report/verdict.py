@@ -30,7 +30,7 @@ def of_system(system: FuzzySystem) -> str:
                 f"a linear model does {linear['accuracy']:.0%}."
             )
         elif "r2" in ours and "mae" in ours:
-            explained, rival = (f"{np.floor(1000 * max(scores['r2'], 0)) / 10:g}%" for scores in (ours, linear))
+            explained, rival = (f"{max(scores['r2'], 0):.1%}" for scores in (ours, linear))
             sentences.append(f"{start} explain {explained} of the variation, against {rival} for a linear model.")
             sentences.append(f"They miss by {score_text('mae', ours['mae'])} on average.")
         sentences.append(f"The rules shown were then fitted on all {card.rows:,} rows.")

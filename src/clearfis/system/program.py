@@ -10,7 +10,7 @@ from clearfis.system.fuzzy_system import FuzzySystem
 from clearfis.system.inference import level
 from clearfis.system.rules import Conclusion, Condition, Is, Linear, Rule
 from clearfis.system.shapes import Bump, Gaussian
-from clearfis.system.variables import CategoricalInput, Input, Output, Term
+from clearfis.system.variables import CategoricalInput, Input, NumericInput, Output, Term
 from clearfis.system.wording import condition_text, rule_text
 
 POINT = "point"
@@ -106,6 +106,9 @@ def compile_system(system: FuzzySystem) -> Program:
         )
         for n, rule in enumerate(system.rules, start=1)
     ]
+    unfilled = [
+        named(f"x{column[v.name]}") for v in system.used_inputs if isinstance(v, NumericInput) and v.fill is None
+    ]
     every = dict(enumerate(strengths))
     shared = _shares(program, "", every, in_logs) if averages else None
     if shared and inference.kind == "average":
@@ -128,6 +131,8 @@ def compile_system(system: FuzzySystem) -> Program:
             terms = {r: c for r, c in stated.items() if isinstance(c, Is)}
             merged = program.let(f"merged{index + 1}", _merged(program, system, index, terms, strengths))
             result = call("where", call("isnan", merged), default, merged)
+        if unfilled:
+            result = call("where", call("isnan", joined("add", unfilled, 0.0)), nan, result)
         program.results.append(program.let(f"output{index + 1}", result, output.name).args[0])
     if system.classes is not None:
         log_odds: list[Operand] = [0.0] * (system.classes.link == "logistic") + list(map(named, program.results))

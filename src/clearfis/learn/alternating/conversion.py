@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from clearfis.arrays import Floats
-from clearfis.errors import ClearfisError
 from clearfis.learn import labels
 from clearfis.learn.alternating.network import Network
 from clearfis.learn.alternating.settings import FAMILIES, Settings
@@ -21,6 +20,7 @@ from clearfis.system import (
     Gaussian,
     Group,
     Inference,
+    Is,
     Levels,
     Linear,
     NumericInput,
@@ -41,7 +41,7 @@ def smooth_family(system: FuzzySystem) -> str | None:
     conditions = [condition for rule in system.rules for condition in rule.conditions]
     plain = (
         system.inference.kind != "sum"
-        and len(system.outputs) == 1
+        and all(not isinstance(c, Is) or c == Is(c.term) for rule in system.rules for c in rule.conclusions)
         and all(c == Condition(c.input, c.term) and c.term is not None for c in conditions)
         and all(r.weight == 1 and r.connective == "and" and r.conclusions[0] is not None for r in system.rules)
         and all(len({c.input for c in rule.conditions}) == len(rule.conditions) for rule in system.rules)
@@ -53,8 +53,7 @@ def smooth_family(system: FuzzySystem) -> str | None:
 def from_system(system: FuzzySystem, settings: Settings, space: Space) -> tuple[Settings, Network, Floats]:
     """The settings, network and starting sets with which to tune a system."""
     family = smooth_family(system)
-    if family is None:
-        raise ClearfisError("init must have one output and plain AND rules on Cauchy, Gaussian or bell sets.")
+    assert family is not None
     inputs, output = space.numeric, system.outputs[0]
     axes = {variable.name: axis for axis, variable in enumerate(inputs)}
     sets = np.ones((3, max(len(system.input(name).terms) for name in axes), len(inputs)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError
+from clearfis.learn import tuning
 from clearfis.learn.alternating import conversion
 from clearfis.learn.alternating.network import Network, Part
 from clearfis.learn.alternating.settings import FAMILIES, Settings
@@ -68,6 +69,10 @@ class _Problem:
 
 def learn(data: Training, settings: Settings, validation: Shard | None = None) -> tuple[FuzzySystem, dict[str, Floats]]:
     """The system, and the history of the run that gave it."""
+    if settings.init is not None:
+        settings = replace(settings, init=(init := tuning.with_one_output(settings.init, data.target)))
+        if conversion.smooth_family(init) is None:
+            return tuning.tune(init, data, settings.order, validation)
     space = Space.of(data, data.usable)
     rng = np.random.default_rng(data.seed)
     if settings.init is not None:

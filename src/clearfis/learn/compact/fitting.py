@@ -33,7 +33,7 @@ _SHRINK, _SHRINK_ROWS = 0.04, 10.0
 
 _LEAST_NOISE = 1e-7
 _LEAST_ROWS = 3.0
-_MOST_CORRELATION = 0.95
+_MOST_CORRELATION, _MOST_CORRELATION_ON_SAME_INPUTS = 0.95, 0.9
 _NEWTON_STEPS = 25
 
 
@@ -148,7 +148,9 @@ class Objective:
             return True
         if moments[0, 1:].min() < min(_LEAST_ROWS, self.n_rows / 10) or variance.min() < 1e-6:
             return False
-        alike = np.count_nonzero(covariance**2 > _MOST_CORRELATION**2 * variance * variance[:, None])
+        subjects = np.array([hash(tuple([clause.axis for clause in rule])) for rule in fit.structure])
+        limits = np.where(subjects == subjects[:, None], _MOST_CORRELATION_ON_SAME_INPUTS, _MOST_CORRELATION)
+        alike = np.count_nonzero(covariance**2 > limits**2 * variance * variance[:, None])
         return alike == len(variance) and not self.wrong_signs(fit.structure, fit.effects)
 
     def least_useful(self, fit: Fit) -> int:

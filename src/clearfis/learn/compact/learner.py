@@ -118,7 +118,7 @@ def learn(data: Training, settings: Settings) -> Result:
         problem = replace(problem, target=Target.numeric(data.sample, bounds))
         held_out, (search, path) = problem.cross_validate()
 
-    size = min(held_out.best_size(), len(path) - 1) if held_out else _obvious_size(path)
+    size = min(held_out.best_size(bool(settings.classes)), len(path) - 1) if held_out else _obvious_size(path)
     path = search.polished_path(path, size, _POLISH_ROUNDS, np.random.default_rng(data.seed))
 
     if held_out and problem.n_folds == 1:

@@ -11,7 +11,8 @@ _BASELINE_ERRORS = 1.0
 _TIE_ERRORS = 0.1
 _SMOOTHING = 0.3
 _REAL_GAIN = 0.6
-_NEGLIGIBLE = 1e-5
+# A gain below this share of the baseline's loss is not worth a rule.
+_NEGLIGIBLE, _NEGLIGIBLE_FOR_CLASSES = 1e-5, 5e-3
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class HeldOut:
         ratio = min(1.0, seen_loss / max(self.seen_losses[size].mean(), 1e-300))
         return Calibration.of(spread * ratio ** (_REAL_GAIN / 2) * self.residuals[size], self.weight)
 
-    def best_size(self) -> int:
+    def best_size(self, for_classes: bool = False) -> int:
         """The fewest rules that do as well as any number, give or take chance."""
         means = self.mean_losses
         # Each size's figure is noisy, and its neighbours know something about it.
@@ -54,4 +55,5 @@ class HeldOut:
         errors = np.sqrt(deviations**2 @ self.weight) / self.weight.sum()
         if excess[0] <= _BASELINE_ERRORS * errors[0]:
             return 0
-        return int(np.flatnonzero(excess <= _TIE_ERRORS * errors + _NEGLIGIBLE * means[0])[0])
+        negligible = _NEGLIGIBLE_FOR_CLASSES if for_classes else _NEGLIGIBLE
+        return int(np.flatnonzero(excess <= _TIE_ERRORS * errors + negligible * means[0])[0])

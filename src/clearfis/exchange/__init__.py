@@ -1,0 +1,64 @@
+"""Models in and out: MATLAB's .fis, FuzzyLite's .fll, ONNX and C."""
+
+from pathlib import Path
+from typing import Any
+
+from clearfis.errors import ClearfisError
+from clearfis.exchange import fis, fll
+from clearfis.files import PathLike, atomic_write, encoding_of
+from clearfis.system import FuzzySystem
+
+MAX_BYTES = 16 * 2**20
+SUFFIXES = (".fis", ".fll", ".onnx", ".c", ".json")
+
+
+def read(path: PathLike) -> FuzzySystem:
+    with Path(path).open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise ClearfisError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB.")
+    text = content.decode(encoding_of(content), errors="replace").removeprefix("\ufeff")
+    try:
+        return (fis if Path(path).suffix.lower() == ".fis" else fll).parse(text)
+    except ClearfisError as error:
+        raise ClearfisError(f"{path}: {error}") from None
+
+
+def export(model: Any, path: PathLike) -> None:
+    """Write a FuzzySystem, a fitted estimator or a forecaster in the format that the path's ending names.
+
+    A model that the format cannot hold raises ClearfisError, and nothing is written.
+    """
+    suffix, name = Path(path).suffix.lower(), Path(path).stem
+    if suffix not in SUFFIXES:
+        raise ClearfisError(f"{path} must end in one of {', '.join(SUFFIXES)}.")
+    is_forecaster = hasattr(model, "one_step")
+    if not is_forecaster and not isinstance(model, FuzzySystem):
+        model = model.system_
+    if suffix == ".json":
+        model.save(path)
+        return
+    try:
+        content = _forecaster(model, suffix, name) if is_forecaster else _system(model, suffix, name)
+    except ClearfisError as error:
+        raise ClearfisError(f"This model cannot be written as {suffix}: {error}.") from None
+    with atomic_write(path) as file:
+        file.write(content)
+
+
+def _system(system: FuzzySystem, suffix: str, name: str) -> bytes:
+    if suffix == ".onnx":
+        from clearfis.exchange import onnx_graph
+
+        return onnx_graph.render(system)
+    from clearfis.exchange import c_system
+
+    return {".fis": fis, ".fll": fll, ".c": c_system}[suffix].render(system, name).encode()
+
+
+def _forecaster(forecaster: Any, suffix: str, name: str) -> bytes:
+    from clearfis.exchange import c_forecaster
+
+    if suffix != ".c":
+        raise ClearfisError("a forecaster has a state, which only .c and .json can hold")
+    return c_forecaster.render(forecaster.fitted_, name).encode()

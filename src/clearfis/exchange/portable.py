@@ -1,0 +1,236 @@
+"""What .fis and .fll have in common: a system reduced to what both can say, and the notes that restore it.
+
+Neither has runs of terms, a baseline or the height defuzzifier, but each of those has an exact equivalent. What
+only clearfis knows of a variable (its real name, clipping, a missing value's meaning) goes into a comment.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from clearfis.errors import ClearfisError
+from clearfis.exchange.names import identifiers
+from clearfis.learn.labels import unique
+from clearfis.system import Condition, Constant, FuzzySystem, NumericInput, Output, Rule, Shoulder, Term, Trapezoid
+from clearfis.system.firing import term_run
+from clearfis.system.inference import level
+from clearfis.system.matlab_shapes import NumericShape
+from clearfis.system.partition import is_partition
+from clearfis.system.rules import Conclusion
+from clearfis.system.value import require
+from clearfis.system.variables import Input
+from clearfis.system.wording import condition_text
+
+FAR = 1e9
+_NOTE = re.compile(r"[%#] clearfis (input|output) (\d{1,5}) (\{.*\})")
+
+
+class Note(msgspec.Struct, omit_defaults=True):
+    name: str
+    fill: float | None = None
+    clip: bool = False
+
+
+def far_ends(variable: NumericInput | Output) -> tuple[float, float]:
+    reach = FAR * max(abs(variable.range[0]), abs(variable.range[1]), 1.0)
+    return -reach, reach
+
+
+def _run_shape(variable: NumericInput, run: range) -> NumericShape:
+    require(is_partition(variable.terms), f"a run of terms on {variable.name!r} is not one trapezoid")
+    low, high = far_ends(variable)
+    peaks = [2 * low, *(term.shape.center for term in variable.terms), 2 * high]
+    left, right = peaks[run[0] : run[0] + 2], peaks[run[-1] + 1 : run[-1] + 3]
+    if (run[0] == 0) == (run[-1] == len(variable.terms) - 1):
+        return Trapezoid(2 * low, low, high, 2 * high) if run[0] == 0 else Trapezoid(*left, *right)
+    return Shoulder(right[1], right[0]) if run[0] == 0 else Shoulder(left[0], left[1])
+
+
+def portable(system: FuzzySystem, comment: str) -> tuple[FuzzySystem, list[str]]:
+    """An equal system with safe names, numeric inputs and one term in each condition; and its comment lines."""
+    require(system.classes is None, "the format has no way to turn log-odds into classes; use .onnx or .c")
+    for variable in system.used_inputs:
+        require(
+            isinstance(variable, NumericInput),
+            f"the format has no categories such as {variable.name!r}; use .onnx or .c",
+        )
+    inputs = {v.name: v if isinstance(v, NumericInput) else NumericInput(v.name, (0.0, 1.0)) for v in system.inputs}
+    shapes = {name: {term.label: term.shape for term in variable.terms} for name, variable in inputs.items()}
+    rules = [
+        rule.replace(conditions=[_one_term(c, inputs[c.input], shapes[c.input]) for c in rule.conditions])
+        for rule in system.rules
+    ]
+    inference = system.inference
+    if inference.kind == "mamdani" and inference.averages:
+        inference = inference.replace(kind="average")
+        rules = [
+            r.replace(
+                conclusions=[c and Constant(level(o, c)) for o, c in zip(system.outputs, r.conclusions, strict=True)]
+            )
+            for r in rules
+        ]
+    if inference.kind == "sum" and (any(output.baseline for output in system.outputs) or not rules):
+        rules.append(Rule((), tuple(Constant(output.baseline) for output in system.outputs)))
+    require(rules, "it has no rules")
+    # A rule needs a condition, and an input needs a term: both get one that is always true.
+    anchor = (system.used_inputs or system.inputs)[0].name
+    for name, own in shapes.items():
+        if not own or (name == anchor and not all(rule.conditions for rule in rules)):
+            low, high = far_ends(inputs[name])
+            own[always := unique([*own, "anything"])[-1]] = Trapezoid(2 * low, low, high, 2 * high)
+            rules = [
+                r if r.conditions or name != anchor else r.replace(conditions=[Condition(name, always)]) for r in rules
+            ]
+    outputs = [o.replace(baseline=0.0, terms=o.terms if inference.kind == "mamdani" else ()) for o in system.outputs]
+    numeric = [v.replace(terms=[Term(*item) for item in shapes[v.name].items()]) for v in inputs.values()]
+    notes = [("input", n, Note(v.name, v.fill, v.clip)) for n, v in enumerate(numeric, start=1)]
+    notes += [("output", n, Note(o.name)) for n, o in enumerate(outputs, start=1)]
+    lines = [f"{comment} clearfis {side} {n} {json.dumps(msgspec.to_builtins(note))}" for side, n, note in notes]
+    return _with_safe_names(FuzzySystem(tuple(numeric), tuple(outputs), tuple(rules), inference)), lines
+
+
+def _one_term(condition: Condition, variable: NumericInput, shapes: dict[str, NumericShape]) -> Condition:
+    require(condition.term is not None, f"the format cannot ask whether {variable.name!r} is missing; use .onnx or .c")
+    if len(run := term_run(variable, condition)) == 1:
+        return condition.replace(through=None)
+    shape = _run_shape(variable, run)
+    words = condition_text(variable, Condition(variable.name, condition.term, condition.through))[
+        len(variable.name) + 4 :
+    ]
+    label = next((label for label, known in shapes.items() if known == shape), unique([*shapes, words])[-1])
+    shapes[label] = shape
+    return condition.replace(term=label, through=None)
+
+
+def _with_safe_names(system: FuzzySystem) -> FuzzySystem:
+    variables: list[Any] = [*system.inputs, *system.outputs]
+    names = identifiers((variable.name for variable in variables), "variable")
+    # FuzzyLite tells a term from a variable by its name alone.
+    labels = [
+        dict(
+            zip(
+                (t.label for t in v.terms),
+                identifiers([*names, *(t.label for t in v.terms)], "term")[len(names) :],
+                strict=True,
+            )
+        )
+        for v in variables
+    ]
+    renamed = [
+        v.replace(name=name, terms=[t.replace(label=own[t.label]) for t in v.terms], range=_with_width(v.range))
+        for v, name, own in zip(variables, names, labels, strict=True)
+    ]
+    column, n_inputs = {variable.name: j for j, variable in enumerate(system.inputs)}, len(system.inputs)
+    rules = [
+        rule.replace(
+            conditions=[
+                c.replace(input=names[column[c.input]], term=labels[column[c.input]][c.term]) for c in rule.conditions
+            ],
+            conclusions=[
+                c.replace(term=own[c.term]) if c is not None and hasattr(c, "term") else c
+                for c, own in zip(rule.conclusions, labels[n_inputs:], strict=True)
+            ],
+        )
+        for rule in system.rules
+    ]
+    return system.replace(inputs=renamed[:n_inputs], outputs=renamed[n_inputs:], rules=rules)
+
+
+def _with_width(bounds: tuple[float, float]) -> tuple[float, float]:
+    return bounds if bounds[0] < bounds[1] else (bounds[0] - abs(bounds[0]) - 1, bounds[1] + abs(bounds[1]) + 1)
+
+
+def sugeno_terms(system: FuzzySystem, index: int) -> dict[Conclusion, int]:
+    """An output's distinct conclusions, numbered from 1."""
+    distinct = dict.fromkeys(c for rule in system.rules if (c := rule.conclusions[index]) is not None)
+    return {conclusion: count for count, conclusion in enumerate(distinct or [Constant(0.0)], start=1)}
+
+
+@dataclass
+class Draft:
+    """A variable as a parser collects it. `terms` hold shapes, or a Sugeno output's conclusions."""
+
+    line: int
+    name: str = ""
+    range: tuple[float, float] | None = None
+    labels: list[str] = field(default_factory=list)
+    terms: list[Any] = field(default_factory=list)
+    clip: bool = False
+    fill: float | None = None
+    default: float | None = None
+
+    def shapes(self) -> tuple[Term, ...]:
+        """The terms, with any trapezoid that runs far out of sight as the shoulder that it stands for."""
+        assert self.range is not None
+        reach = 1e5 * max(*map(abs, self.range), 1.0)
+        result = []
+        for label, shape in zip(unique(self.labels), self.terms, strict=True):
+            require(hasattr(shape, "membership"), f"{label!r} of {self.name!r} must be a fuzzy set")
+            if type(shape) is Trapezoid and shape.top_left < -reach and shape.top_right < min(shape.right, reach):
+                shape = Shoulder(shape.right, shape.top_right)
+            elif type(shape) is Trapezoid and shape.top_right > reach and shape.top_left > max(shape.left, -reach):
+                shape = Shoulder(shape.left, shape.top_left)
+            result.append(Term(label, shape))
+        return tuple(result)
+
+
+@contextmanager
+def at_line(line: int) -> Iterator[None]:
+    try:
+        yield
+    except ClearfisError as error:
+        raise ClearfisError(f"line {line}: {error}.") from None
+
+
+def numbered_lines(text: str) -> list[tuple[int, str]]:
+    lines = [(count, line.strip()) for count, line in enumerate(re.split(r"\r\n|\r|\n", text), start=1) if line.strip()]
+    for count, line in lines:
+        require(len(line) <= 200_000, f"line {count} is longer than the limit of 200,000 characters.")
+    return lines
+
+
+def parsed_numbers(text: str) -> list[float]:
+    words = text.replace(",", " ").split()
+    for word in words:
+        is_number = re.fullmatch(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?", word[:400]) and len(word) < 400
+        require(is_number and abs(float(word)) < 1e300, f"{word[:40]!r} is not a finite number")
+    return [float(word) for word in words]
+
+
+def variables_of(
+    inputs: Sequence[Draft], outputs: Sequence[Draft], lines: Sequence[tuple[int, str]], is_mamdani: bool
+) -> tuple[tuple[Input, ...], tuple[Output, ...]]:
+    """The finished variables, in the drafts' order, with what clearfis's own comments say of them."""
+    for count, line in lines:
+        if note := _NOTE.fullmatch(line):
+            with at_line(count):
+                drafts = inputs if note[1] == "input" else outputs
+                require(1 <= int(note[2]) <= len(drafts), f"this comment is about an {note[1]} that is not there")
+                try:
+                    found, draft = msgspec.json.decode(note[3], type=Note), drafts[int(note[2]) - 1]
+                except (msgspec.DecodeError, RecursionError) as error:
+                    raise ClearfisError(f"this clearfis comment is damaged ({error})") from None
+                # Someone who has renamed the variable since means the new name.
+                if draft.name.startswith(identifiers([found.name], "variable")[0].rstrip("0123456789_")):
+                    draft.name, draft.fill, draft.clip = found.name, found.fill, draft.clip or found.clip
+    result: list[Any] = []
+    for drafts, side in ((inputs, "input"), (outputs, "output")):
+        require(len(drafts) <= 5000, f"there are more than 5,000 {side}s.")
+        for draft, name in zip(
+            drafts, unique([d.name or f"{side}{n}" for n, d in enumerate(drafts, start=1)]), strict=True
+        ):
+            with at_line(draft.line):
+                if draft.range is None:
+                    raise ClearfisError(f"{name!r} has no range")
+                if side == "input":
+                    result.append(NumericInput(name, draft.range, draft.shapes(), draft.fill, draft.clip))
+                else:
+                    result.append(
+                        Output(name, draft.range, draft.shapes() if is_mamdani else (), default=draft.default)
+                    )
+    return tuple(result[: len(inputs)]), tuple(result[len(inputs) :])

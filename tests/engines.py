@@ -1,0 +1,66 @@
+"""Other programs that evaluate an exported file. Each skips the test if it is not installed."""
+
+import ctypes
+import io
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+DOUBLES = np.ctypeslib.ndpointer(np.float64, flags="C")
+
+
+def _run(program, *arguments):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
+    result = subprocess.run([program, *map(str, arguments)], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def _rows_file(path, matrix):
+    np.savetxt(path.with_suffix(".txt"), matrix, fmt="%.17g")
+    return path.with_suffix(".txt")
+
+
+def octave(path, matrix):
+    script = f"printf('%.17g\\n', evalfis(load('{_rows_file(path, matrix)}'), readfis('{path}'), 1001)')"
+    return np.loadtxt(
+        io.StringIO(_run("octave-cli", "-q", "--eval", f"pkg load fuzzy-logic-toolkit; {script}"))
+    ).reshape(len(matrix), -1)
+
+
+def fuzzylite(path, matrix):
+    options = "-of", "fld", "-dheader", "false", "-dinputs", "false", "-decimals", "15"
+    text = _run("fuzzylite", "-i", path, "-if", path.suffix[1:], "-d", _rows_file(path, matrix), *options)
+    return np.loadtxt(io.StringIO(text)).reshape(len(matrix), -1)
+
+
+def onnx(path, matrix):
+    session = pytest.importorskip("onnxruntime").InferenceSession(path)
+    prediction, firing = session.run(None, {"inputs": np.ascontiguousarray(matrix)})
+    return prediction.reshape(len(matrix), -1), firing
+
+
+def compiled(path):
+    strict = "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-O2"
+    _run("gcc", *strict, "-shared", "-fPIC", path, "-o", path.with_suffix(".so"), "-lm")
+    return ctypes.CDLL(path.with_suffix(".so"))
+
+
+def c(path, matrix, n_outputs, n_rules):
+    evaluate = getattr(compiled(path), f"{path.stem}_evaluate")
+    evaluate.argtypes = [DOUBLES] * 3
+    outputs, firing = np.empty((len(matrix), n_outputs)), np.empty((len(matrix), n_rules))
+    for arguments in zip(np.ascontiguousarray(matrix), outputs, firing, strict=True):
+        evaluate(*arguments)
+    return outputs, firing
+
+
+def c_stream(path, readings, extras):
+    library, state = compiled(path), np.empty(100_000)
+    reset, step = (getattr(library, f"{path.stem}_{name}") for name in ("reset", "step"))
+    reset.argtypes, step.argtypes, step.restype = [DOUBLES], [DOUBLES, ctypes.c_double, DOUBLES], ctypes.c_double
+    reset(state)
+    return np.array([step(state, reading, row) for reading, row in zip(readings, extras, strict=True)])
