@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -55,6 +55,7 @@ class Dataset:
     left_out: dict[str, str]
     rows_without_target: int
     notes: list[str]
+    n_rows: int
 
     def find(self, wanted: str) -> str:
         from clearfis.tables.reader import find_column
@@ -67,7 +68,7 @@ class Dataset:
         from clearfis.tables.leaks import leak_warnings
 
         X, y = self.X, self.y
-        rows = f"{len(y):,}"
+        rows = f"{self.n_rows:,}"
         if self.rows_without_target:
             rows += f", after dropping {self.rows_without_target:,} with no {y.name}"
         kind = (
@@ -92,14 +93,18 @@ class Dataset:
         return f"What was read\n{console.paragraphs(lines)}"
 
 
-def read_dataset(data: Path | None, choices: Choices, reading: ReadOptions) -> Dataset:
+def read_dataset(data: Path | None, choices: Choices, reading: ReadOptions, frame: Any = None) -> Dataset:
+    """With a `frame` of typed columns, that stands in for the file."""
     import pandas as pd
 
     from clearfis.estimators.columns import DATE
     from clearfis.tables import examples
     from clearfis.tables.reader import find_column, open_table
 
-    if choices.example is not None and data is None:
+    table = None
+    if frame is not None and choices.target is not None:
+        names, target = list(frame), choices.target
+    elif choices.example is not None and data is None:
         frame = examples.diabetes()
         names, target = list(frame), choices.target or "progression"
     elif data is None or choices.target is None or choices.example is not None:
@@ -114,7 +119,7 @@ def read_dataset(data: Path | None, choices: Choices, reading: ReadOptions) -> D
     if target in drop:
         raise ClearfisError(f"{target!r} is the target, so it cannot be dropped.")
     left_out = {name: "as asked" for name in names if name in drop}
-    if data is None:
+    if table is None:
         return _understood(frame.astype(dict.fromkeys(category, "category")), target, choices.task, keep, left_out, [])
     left_out |= {name: DATE for name in names if name not in {target, *drop, *category} and table.is_date(frame[name])}
     if choices.task == Task.CLASSIFICATION and table.values(frame[target], as_category=True).isna().all():
@@ -156,4 +161,4 @@ def _understood(
     for_classes = task == Task.CLASSIFICATION or (task == Task.AUTO and y.dtype.kind not in "iuf")
     if for_classes and y.dtype.kind == "f":
         y = y.astype("int64") if (y % 1 == 0).all() else y.astype(str)
-    return Dataset(X, y, for_classes, list(frame), categories, left_out, len(frame) - len(known), notes)
+    return Dataset(X, y, for_classes, list(frame), categories, left_out, len(frame) - len(known), notes, len(y))

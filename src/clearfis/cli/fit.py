@@ -1,10 +1,11 @@
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from clearfis.cli import console, learning, options
-from clearfis.cli.dataset import Choices, OptionalData, chooses_columns, read_dataset
+from clearfis.cli.dataset import Choices, OptionalData, chooses_columns
 from clearfis.cli.learning import Method
 from clearfis.tables.options import ReadOptions
 
@@ -23,31 +24,30 @@ def command(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Save the model to this .json file.")] = None,
     report: Annotated[Path | None, typer.Option(help="Write an HTML report to this file.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")] = False,
+    scheduler: Annotated[str | None, typer.Option(help="Learn from Parquet on this Dask scheduler.")] = None,
     choices: Choices,
     reading: ReadOptions,
 ) -> None:
     """Learn rules from a table, and say how well they predict."""
     options.check_outputs([output, report], [data])
     options.check_model_name(output)
-    from clearfis.estimators.scoring import hold_out
+    from clearfis.cli import sources
 
-    dataset = read_dataset(data, choices, reading)
-    estimator = learning.estimator_for(
-        method,
-        dataset.for_classes,
-        rules,
-        seed,
-        monotonic_cst=learning.directions(increasing or (), decreasing or (), dataset.find),
-        vocabulary=learning.vocabulary(terms or (), dataset.find, lambda name: name not in dataset.categories),
-    )
-    estimator.set_params(categorical_features=dataset.categories)
-    if as_json:
-        console.note(dataset.account())
-    else:
-        print(dataset.account(), end="\n\n", flush=True)
-    with console.working("Learning"):
-        held_out = hold_out(estimator, dataset.X, dataset.y, seed)
-        system = estimator.fit(dataset.X, dataset.y).system_.replace(scorecard=held_out.scorecard())
+    with sources.open_rows(data, choices, reading, scheduler, seed) as rows:
+        dataset = rows.dataset
+        estimator = learning.estimator_for(
+            method,
+            dataset.for_classes,
+            rules,
+            seed,
+            monotonic_cst=learning.directions(increasing or (), decreasing or (), dataset.find),
+            vocabulary=learning.vocabulary(terms or (), dataset.find, lambda name: name not in dataset.categories),
+        )
+        estimator.set_params(categorical_features=dataset.categories)
+        print(dataset.account(), end="\n\n", file=sys.stderr if as_json else sys.stdout, flush=True)
+        with console.working("Learning"):
+            held_out = rows.hold_out(estimator, seed)
+            system = estimator.fit(*rows.whole).system_.replace(scorecard=held_out.scorecard(dataset.n_rows))
     if output is not None:
         system.save(output)
     if report is not None:
@@ -63,7 +63,7 @@ def _as_json(system: Any, dataset: Any, held_out: Any) -> str:
     import msgspec
 
     result = {
-        "rows": len(dataset.y),
+        "rows": dataset.n_rows,
         "rows_without_target": dataset.rows_without_target,
         "target": dataset.y.name,
         "inputs": list(dataset.X),
@@ -85,7 +85,7 @@ def _in_words(system: Any, dataset: Any, held_out: Any) -> str:
     table = score_rows({"fuzzy rules": held_out.scores, "linear model": held_out.linear_scores})
     return (
         f"{system}\n\nHow well it predicts\n{console.grid(table)}\n"
-        f"  Scored on {len(held_out.actual):,} held-out rows after learning from the other {held_out.train_rows:,}.\n"
-        f"  The rules above were then fitted on all {len(dataset.y):,} rows.\n\n"
+        f"  Scored on {len(held_out.actual):,} held-out rows after learning from {held_out.train_rows:,} others.\n"
+        f"  The rules above were then fitted on all {dataset.n_rows:,} rows.\n\n"
         f"How readable it is\n{console.paragraphs(readability(system.interpretability(dataset.X)))}"
     )

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
 from scipy import sparse
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, is_classifier
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -20,7 +21,9 @@ from clearfis.estimators import columns
 from clearfis.learn.rows import (
     SAMPLE_ROWS,
     LocalRows,
+    Rows,
     Shard,
+    Threads,
     Training,
     distinct_rows,
     split,
@@ -30,6 +33,8 @@ from clearfis.learn.rows import (
 from clearfis.system import FuzzySystem, NumericInput, frames
 from clearfis.system.digits import rounded
 from clearfis.system.variables import Input
+
+_LARGE_CELLS = 1_000_000
 
 
 class FuzzyEstimator(BaseEstimator):
@@ -53,8 +58,7 @@ class FuzzyEstimator(BaseEstimator):
 
         `input_width` is the noise of the inputs; see `FuzzySystem.predict`.
         """
-        frame = self._matched(X)
-        return self.system_.predict(frame, input_width=input_width)
+        return self._applied("predict", X, input_width=input_width)
 
     def _encode_target(self, y: pd.Series, name: str) -> Floats:
         raise NotImplementedError
@@ -73,34 +77,39 @@ class FuzzyEstimator(BaseEstimator):
         seed = _seed(self.random_state)
         if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or self.n_jobs == 0):
             raise ClearfisError(f"n_jobs must be None or a whole number other than 0, not {self.n_jobs!r}.")
-        frame, target, name, weight, count = _checked(X, y, sample_weight)
-        described = self._describe(frame)
-        self._remember_columns(frame, described)
-        usable = [index for index, v in enumerate(described.inputs) if v.name not in described.left_out]
-        needed = {described.inputs[index].name for index in usable}
-        matrix = frames.encode(frame, described.inputs, needed, missing_ok=True)
-        shard = distinct_rows(matrix, self._encode_target(target, name), weight, count, seed)
-        del matrix
-        sample = shard.take(slice(SAMPLE_ROWS))
         with threads(effective_n_jobs(self.n_jobs or 1)) as workers:
-            yield Training(
-                inputs=tuple(with_fill(v, sample, index) for index, v in enumerate(described.inputs)),
-                usable=tuple(usable),
-                target=name,
-                target_range=(float(shard.y.min()), float(shard.y.max())),
-                rows=LocalRows(split(shard), workers),
-                sample=sample,
-                n_rows=int(count.sum()),
-                workers=workers,
-                seed=seed,
-            )
+            yield (self._on_cluster if is_dask(X) else self._in_memory)(X, y, sample_weight, seed, workers)
+
+    def _in_memory(self, X: Any, y: Any, sample_weight: Any, seed: int, workers: Threads) -> Training:
+        frame, target, name, weight, count = _checked(X, y, sample_weight)
+        frame = _by_column(frame, workers)
+        described = self._remembered(frame)
+        matrix = frames.encode(frame, described.inputs, described.needed, missing_ok=True)
+        shard = distinct_rows(matrix, self._encode_target(target, name), weight, count, seed, workers)
+        rows, sample = LocalRows(split(shard), workers), shard.take(slice(SAMPLE_ROWS))
+        return _training_on(described, name, shard.y, rows, sample, int(count.sum()), workers, seed)
+
+    def _on_cluster(self, X: Any, y: Any, sample_weight: Any, seed: int, workers: Threads) -> Training:
+        from clearfis.estimators.distributed import Partitions
+
+        if sample_weight is not None:
+            raise ClearfisError("sample_weight is not supported with Dask data.")
+        parts = Partitions.of(X, y, seed)
+        names = columns.column_names(parts.sample[0])
+        codes = [names.index(name) for name in columns.declared_categories(self.categorical_features, names)]
+        frame, target, name, *_ = _checked(*parts.survey([*codes, *[len(names)] * is_classifier(self)]), None)
+        described, targets = self._remembered(frame), self._encode_target(target, name)
+        recipe = described, getattr(self, "classes_", None), name, seed
+        rows, sample = parts.rows.map(_shard_of, *recipe), _shard_of(parts.sample, *recipe)
+        return _training_on(described, name, targets, rows, sample, parts.n_rows, workers, seed)
 
     def _further_rows(self, data: Training, X: Any, y: Any) -> Shard:
         frame, target, name, weight, count = _checked(X, y, None)
         needed = {data.inputs[index].name for index in data.usable}
         return Shard(frames.encode(frame, data.inputs, needed), self._encode_target(target, name), weight, count)
 
-    def _remember_columns(self, frame: pd.DataFrame, described: columns.Columns) -> None:
+    def _remembered(self, frame: pd.DataFrame) -> columns.Columns:
+        described = self._describe(frame)
         self.n_features_in_ = frame.shape[1]
         self.left_out_ = described.left_out
         if frames.has_names(frame):
@@ -109,10 +118,20 @@ class FuzzyEstimator(BaseEstimator):
             self.__dict__.pop("feature_names_in_", None)
         for name, reason in described.left_out.items():
             if reason in (columns.IDENTIFIER, columns.DATE):
-                warnings.warn(f"Column {name!r} is left out: {reason}.", UserWarning, stacklevel=5)
+                warnings.warn(f"Column {name!r} is left out: {reason}.", UserWarning, stacklevel=6)
+        return described
+
+    def _applied(self, method: str, X: Any, **options: Any) -> Any:
+        """The system's method of this name on X, or lazily on each partition of a Dask X."""
+        check_is_fitted(self)
+        if not is_dask(X):
+            return getattr(self.system_, method)(self._matched(X), **options)
+        from clearfis.estimators.distributed import lazily
+
+        like = self._applied(method, np.empty((0, self.n_features_in_)), **options)
+        return lazily(partial(self._applied, method, **options), X, like)
 
     def _matched(self, X: Any) -> pd.DataFrame:
-        check_is_fitted(self)
         frame = _dense_frame(X)
         names = {variable.name for variable in self.system_.inputs}
         if frames.has_names(frame) and (hasattr(self, "feature_names_in_") or names <= set(frame.columns)):
@@ -128,8 +147,7 @@ class FuzzyEstimator(BaseEstimator):
 class FuzzyRegressor(RegressorMixin, FuzzyEstimator):
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Floats:
         """Conformal intervals from the errors on held-out training rows, shape (rows, 2)."""
-        frame = self._matched(X)
-        return self.system_.predict_interval(frame, coverage)
+        return self._applied("predict_interval", X, coverage=coverage)
 
     def _encode_target(self, y: pd.Series, name: str) -> Floats:
         values = frames.numbers(y, name)
@@ -138,7 +156,45 @@ class FuzzyRegressor(RegressorMixin, FuzzyEstimator):
         return values
 
 
-def with_fill(variable: Input, sample: Shard, column: int) -> Input:
+def is_dask(X: Any) -> bool:
+    return hasattr(X, "__dask_graph__")
+
+
+def _by_column(frame: pd.DataFrame, workers: Threads) -> pd.DataFrame:
+    """A large table of floats stored row by row, turned once so that every later pass over a column is quick."""
+    if frame.size < _LARGE_CELLS or (frame.dtypes != np.float64).any() or frame.iloc[:, 0].to_numpy().flags.contiguous:
+        return frame
+    source, turned = frame.to_numpy(), np.empty(frame.shape, order="F")
+    stretches = [slice(start, start + 2048) for start in range(0, len(frame), 2048)]
+    workers.apply(lambda rows: np.copyto(turned[rows], source[rows]), stretches)
+    return pd.DataFrame(turned, columns=frame.columns, copy=False)
+
+
+def _shard_of(
+    part: tuple[pd.DataFrame, pd.Series], described: columns.Columns, classes: Any, name: str, seed: int
+) -> Shard:
+    frame, target = part
+    y = frames.numbers(target, name) if classes is None else pd.Index(classes).get_indexer(target).astype(float)
+    matrix = frames.encode(frame, described.inputs, described.needed, missing_ok=True)
+    return distinct_rows(matrix, y, np.ones(len(y)), np.ones(len(y), np.int64), seed, Threads())
+
+
+def _training_on(
+    described: columns.Columns,
+    name: str,
+    y: Floats,
+    rows: Rows,
+    sample: Shard,
+    n_rows: int,
+    workers: Threads,
+    seed: int,
+) -> Training:
+    inputs = tuple(_with_fill(variable, sample, index) for index, variable in enumerate(described.inputs))
+    usable = tuple(index for index, variable in enumerate(inputs) if variable.name not in described.left_out)
+    return Training(inputs, usable, name, (float(y.min()), float(y.max())), rows, sample, n_rows, workers, seed)
+
+
+def _with_fill(variable: Input, sample: Shard, column: int) -> Input:
     """Make a missing number count as the median."""
     if not isinstance(variable, NumericInput) or variable.fill is not None:
         return variable

@@ -48,6 +48,10 @@ class Columns:
     inputs: tuple[Input, ...]
     left_out: dict[str, str]
 
+    @property
+    def needed(self) -> set[str]:
+        return {variable.name for variable in self.inputs} - set(self.left_out)
+
 
 def column_names(frame: pd.DataFrame) -> list[str]:
     if frame.shape[1] > MAX_INPUTS:
@@ -99,7 +103,7 @@ def describe_columns(frame: pd.DataFrame, categories: Collection[str] = (), want
 def _describe(
     column: pd.Series, name: str, declared: bool, may_identify: bool, may_count_rows: bool
 ) -> tuple[Input, str | None]:
-    if column.isna().all():
+    if column.iloc[:100].isna().all() and column.isna().all():
         return CategoricalInput(name, ()), EMPTY
     kind = "category" if declared else pd.api.types.infer_dtype(column, skipna=True)
     if kind in ("datetime64", "datetime", "date", "period", "time"):
@@ -107,7 +111,7 @@ def _describe(
     if kind in ("category", "categorical", "boolean") or (column.dtype.kind in "OSU" and is_text(column, name)):
         return _categorical(column, name, may_identify)
     values = numbers(column, name)
-    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     if max(-low, high) > 1e150:
         raise ClearfisError(f"Column {name!r} holds {max(low, high, key=abs):g}, which is too large to compute with.")
     variable = NumericInput(name, (low, high))

@@ -129,18 +129,15 @@ class CompactClassifier(ClassifierMixin, _Compact):
 
     def predict(self, X: Any, *, input_width: Any = None) -> Any:
         """The most probable class of each row."""
-        most_probable = self.predict_proba(X, input_width=input_width).argmax(axis=1)
-        return self.classes_[most_probable]
+        return super().predict(X, input_width=input_width).astype(self.classes_.dtype)
 
     def predict_proba(self, X: Any, *, input_width: Any = None) -> Floats:
         """Shape (rows, classes), in the order of `classes_`."""
-        frame = self._matched(X)
-        return self.system_.predict_proba(frame, input_width=input_width)
+        return self._applied("predict_proba", X, input_width=input_width)
 
     def decision_function(self, X: Any) -> Floats:
         """Log-odds: shape (rows,) for the second of two classes, or else (rows, classes)."""
-        frame = self._matched(X)
-        log_odds = self.system_.evaluate(frame)
+        log_odds = self._applied("evaluate", X)
         return log_odds[:, 0] if len(self.classes_) == 2 else log_odds
 
     def _encode_target(self, y: pd.Series, name: str) -> Floats:

@@ -38,10 +38,10 @@ class HeldOut:
     scores: dict[str, float]
     linear_scores: dict[str, float]
 
-    def scorecard(self) -> Scorecard:
+    def scorecard(self, n_rows: int) -> Scorecard:
         both = [(name, ours, self.linear_scores[name]) for name, ours in self.scores.items()]
         finite = tuple(row for row in both if np.isfinite(row[1:]).all())
-        return Scorecard(self.train_rows + len(self.actual), len(self.actual), finite)
+        return Scorecard(n_rows, len(self.actual), finite)
 
 
 def regression_scores(actual: Floats, predicted: Floats) -> dict[str, float]:
@@ -111,10 +111,19 @@ def hold_out(estimator: FuzzyEstimator, X: pd.DataFrame, y: pd.Series, seed: int
     )
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model = clone(estimator).fit(X_train, y_train)
+    return judged(model, len(y_train), (X_train, y_train), (X_test, y_test))
+
+
+def judged(
+    model: FuzzyEstimator, train_rows: int, train: tuple[pd.DataFrame, pd.Series], test: tuple[pd.DataFrame, pd.Series]
+) -> HeldOut:
+    """Score a fitted model beside a linear one that learns from `train`."""
+    (X_train, y_train), (X_test, y_test), for_classes = train, test, is_classifier(model)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
         if inputs := usable_inputs(model):
             linear = peer(linear_model(for_classes), inputs)
         else:
             linear = DummyClassifier() if for_classes else DummyRegressor()
         linear.fit(X_train[:_MOST_LINEAR_ROWS], y_train[:_MOST_LINEAR_ROWS])
         results = [scores(fitted, X_test, y_test) for fitted in (model, linear)]
-    return HeldOut(len(y_train), y_test.to_numpy(), model.predict(X_test), *results)
+    return HeldOut(train_rows, y_test.to_numpy(), model.predict(X_test), *results)

@@ -279,4 +279,5 @@ def _rule_line(system: FuzzySystem, rule: Rule, numbers: list[dict[Conclusion, i
         0 if c is None else signed_index(output, c) if isinstance(c, Is) else own[c]
         for output, c, own in zip(system.outputs, rule.conclusions, numbers, strict=True)
     ]
-    return f"{' '.join(map(str, left))}, {' '.join(map(str, right))} ({number(rule.weight)}) : {1 + (rule.connective == 'or')}"
+    indices = ", ".join(" ".join(map(str, side)) for side in (left, right))
+    return f"{indices} ({number(rule.weight)}) : {1 + (rule.connective == 'or')}"

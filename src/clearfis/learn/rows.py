@@ -123,35 +123,33 @@ def split(shard: Shard) -> list[Shard]:
     return [shard.take(part) for part in _even_slices(len(shard.y), parts)]
 
 
-def distinct_rows(x: Floats, y: Floats, weight: Floats, count: Integers, seed: int) -> Shard:
-    """Merge equal rows and shuffle.
+def distinct_rows(x: Floats, y: Floats, weight: Floats, count: Integers, seed: int, workers: Threads) -> Shard:
+    """Merge equal rows and shuffle. `x` is used up: its memory holds the result.
 
     The result does not depend on the order of the rows or on their units, and a row repeated k times
     gives exactly what a weight of k does.
     """
-    rng = np.random.default_rng(seed)
-    key = np.zeros(len(y))
-    for column, mix in zip((*x.T, y), rng.uniform(1, 2, x.shape[1] + 1), strict=True):
-        low, high = np.fmin.reduce(column), np.fmax.reduce(column)
-        if low < high:
-            key += mix * np.nan_to_num((column - low) / (high - low), nan=-1.0)
-        else:
-            key -= mix * np.isnan(column)
+    rng, columns = np.random.default_rng(seed), [*x.T, y]
+    low, high = np.array(workers.apply(lambda column: (np.fmin.reduce(column), np.fmax.reduce(column)), columns)).T
+    span, mix = np.where(low < high, high - low, np.inf), rng.uniform(1, 2, len(columns))
+
+    def key_of(rows: slice) -> Floats:
+        key = np.zeros(len(y[rows]))
+        for column, start, width, factor in zip(columns, low, span, mix, strict=True):
+            key += factor * np.fmax((column[rows] - start) / width, -1.0)
+        return key
+
+    key = np.concatenate(workers.apply(key_of, _even_slices(len(y), len(y) // 50_000 + 1)))
     order = np.argsort(key)
     tied = np.flatnonzero(np.diff(key[order]) == 0)
     a, b = order[tied], order[tied + 1]
-    equal = y[a] == y[b]
-    for column in x.T:
-        equal &= (column[a] == column[b]) | (np.isnan(column[a]) & np.isnan(column[b]))
+    equal = np.all([(c[a] == c[b]) | (np.isnan(c[a]) & np.isnan(c[b])) for c in columns], axis=0)
     starts = np.delete(np.arange(len(y)), tied[equal] + 1)
     shuffle = rng.permutation(len(starts))
     first = order[starts[shuffle]]
-    # Column by column, so that each stays contiguous.
-    kept = np.empty((len(first), x.shape[1]), order="F")
-    for source, target in zip(x.T, kept.T, strict=True):
-        np.take(source, first, out=target, mode="clip")
-    weights, counts = (np.add.reduceat(values[order], starts)[shuffle] for values in (weight, count))
-    return Shard(kept, y[first], weights, counts)
+    workers.apply(lambda column: np.copyto(column[: len(first)], column[first]), list(x.T))
+    weights, counts = workers.apply(lambda values: np.add.reduceat(values[order], starts)[shuffle], [weight, count])
+    return Shard(x[: len(first)], y[first], weights, counts)
 
 
 def weighted_quantiles(values: Floats, weight: Floats, shares: Floats | Sequence[float]) -> Floats:

@@ -94,9 +94,10 @@ def encode(X: Any, inputs: Sequence[Input], needed: Collection[str], *, missing_
         spare = position.keys() - {variable.name for variable in inputs}
         hint = f" Of its other columns: {suggestion(absent[0], sorted(spare))}" if spare else ""
         raise ClearfisError(f"The data has no column {listing(absent)}, which the model needs.{hint}")
-    matrix = np.full((len(frame), len(inputs)), np.nan, order="F")
+    matrix = np.empty((len(frame), len(inputs)), order="F")
     for index, variable in enumerate(inputs):
         if variable.name not in needed:
+            matrix[:, index] = np.nan
             continue
         if len(position) < len(names) and names.count(variable.name) > 1:
             raise ClearfisError(f"The data has more than one column named {variable.name!r}.")

@@ -29,7 +29,7 @@ typedef struct { int source; double corners[4]; } condition;
 enum { RULES = {{ model.slots | length }}, SLOTS = {{ [model.slots.shape[1], 1] | max }} };
 static const double BASELINE = {{ model.baseline | literal }};
 static const struct { double effect; int length; condition conditions[SLOTS]; } RULE[RULES + 1] = {
-{% for slots in model.slots %}
+{% for slots in model.slots.tolist() %}
     /* {{ loop.index }}. {{ texts[loop.index0] | comment }} */
     { {{ model.effects[loop.index0] | literal }}, {{ slots | select("ge", 0) | list | length }}, {
 {% for c in slots if c >= 0 %}

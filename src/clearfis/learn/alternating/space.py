@@ -91,7 +91,9 @@ def blocks(shard: Shard, space: Space, part: str, precision: type) -> Blocks:
     rows = np.flatnonzero(weight > 0)
 
     def padded(values: Floats) -> Floats:
-        return np.append(values[rows], np.zeros(-len(rows) % BLOCK)).reshape(-1, BLOCK).astype(precision)
+        result: Floats = np.zeros(len(rows) + -len(rows) % BLOCK, precision)
+        result[: len(rows)] = values if len(rows) == len(values) else values[rows]
+        return result.reshape(-1, BLOCK)
 
     y = padded(space.scaled_target(shard.y))
     x = aligned(y, len(y) * len(space.inputs)).reshape(len(y), len(space.inputs), BLOCK)

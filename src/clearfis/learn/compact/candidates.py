@@ -84,7 +84,7 @@ class Scorer:
     def __init__(self, points: Points, axes: Sequence[Axis], max_conditions: int, max_terms: int, workers: Threads):
         self._points, self._axes = points, axes
         self._max_conditions, self._max_terms = max_conditions, max_terms
-        self._workers = workers if points.x.size >= _CELLS_WORTH_THREADS else Threads()
+        self.workers = workers if points.x.size >= _CELLS_WORTH_THREADS else Threads()
         self._order = np.argsort(points.x, axis=1, kind="stable")
         self._sorted = np.take_along_axis(points.x, self._order, axis=1)
 
@@ -145,7 +145,7 @@ class Scorer:
             groups = [c.codes for rule in fit.structure for c in rule if isinstance(c, Among) and c.axis == index]
             return self._score_levels(index, groups, objective, state)
 
-        return self._workers.apply(score, chosen)
+        return self.workers.apply(score, chosen)
 
     def _state(self, objective: Objective, fit: Fit, parents: list[Premise], swaps: bool) -> _State:
         x, y, weight = self._points

@@ -111,7 +111,7 @@ class Search:
                     break
             trials += filter(None, found.values())
         trials = sorted(trials, key=lambda trial: trial.score)[:_FINALISTS]
-        tuned = [objective.fit(trial.structure, trial.effects, steps) for trial in trials]
+        tuned = self.scorer.workers.apply(lambda trial: objective.fit(trial.structure, trial.effects, steps), trials)
         return min([*filter(objective.is_sound, tuned), *trials], key=lambda trial: trial.score, default=None)
 
 
