@@ -21,7 +21,7 @@ from clearfis.system.variables import Input
 SAMPLE_ROWS = 20_000
 # A smaller shard is done sooner than a thread can be woken.
 _LEAST_SHARD_CELLS = 250_000
-_MOST_SHARDS = 64
+_MOST_SHARDS = 16
 
 
 class Shard(NamedTuple):

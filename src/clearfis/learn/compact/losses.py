@@ -13,7 +13,8 @@ from clearfis.arrays import Floats
 from clearfis.learn.compact.axes import Points
 from clearfis.learn.compact.structure import Layout
 
-_ROWS_AT_ONCE = 4096
+# Long enough for threads to run without waiting on each other.
+_ROWS_AT_ONCE = 16_384
 
 
 @dataclass
@@ -45,8 +46,8 @@ def row_terms(y: Floats, eta: Floats, is_classifier: bool) -> tuple[Floats, Floa
 
 
 def _chunks(points: Points) -> Iterator[range]:
-    n_rows = len(points.weight)
-    return (range(start, min(start + _ROWS_AT_ONCE, n_rows)) for start in range(0, n_rows, _ROWS_AT_ONCE))
+    n_rows, size = len(points.weight), _ROWS_AT_ONCE // len(points.y)
+    return (range(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
 
 
 def quadratic(

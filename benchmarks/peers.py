@@ -1,0 +1,145 @@
+"""Test R2, size and fit time beside other libraries, in one run on one split of each table.
+
+Install the peers with `pip install --group peers` (pip 25.1 or newer). Each fit has a process of its own, both
+cores, and a time cap. Name tables as arguments to run only those, and pass --cap SECONDS to change the cap.
+EBM always gets at least 21 times as long as the compact learner took.
+"""
+
+import argparse
+import multiprocessing
+import os
+import signal
+import time
+import warnings
+
+import common
+import numpy as np
+import pandas as pd
+import real_tables
+from sklearn.metrics import r2_score
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+from clearfis import CompactRegressor, XANFISRegressor
+from clearfis.studies.published import TABLE_VI
+
+
+def ours(model):
+    return model, lambda: sum(len(rule.conditions) for rule in model.system_.rules)
+
+
+def anfis_toolbox(n_inputs):
+    from anfis_toolbox import ANFISRegressor
+
+    # Its default is a full grid of rules. Five, with one set each on every input, is what X-ANFIS has.
+    model = ANFISRegressor(n_mfs=5, init="fcm", rules=[[rule] * n_inputs for rule in range(5)], random_state=0)
+    return model, lambda: 5 * n_inputs
+
+
+def highfis(n_inputs):
+    from highfis import HTSKRegressor
+
+    return HTSKRegressor(n_mfs=5, use_lse=True, lse_ridge="auto", random_state=0), lambda: 5 * n_inputs
+
+
+def ex_fuzzy(n_inputs):
+    from ex_fuzzy.evolutionary_fit_regression import BaseFuzzyRulesRegressor
+
+    model = BaseFuzzyRulesRegressor(nRules=12, nAnts=3, n_linguistic_variables=5)
+    return model, lambda: sum(term >= 0 for rule in model.get_rulebase().rules for term in rule.antecedents)
+
+
+def figs(n_inputs):
+    from imodels import FIGSRegressor
+
+    def conditions(node, depth=0):
+        return depth if node.left is None else conditions(node.left, depth + 1) + conditions(node.right, depth + 1)
+
+    model = FIGSRegressor(max_rules=12)
+    return model, lambda: sum(map(conditions, model.trees_))
+
+
+def ebm(n_inputs):
+    from interpret.glassbox import ExplainableBoostingRegressor
+
+    model = ExplainableBoostingRegressor(n_jobs=-1)
+    return model, lambda: sum(scores.size * scores.ndim for scores in model.term_scores_)
+
+
+def tree(n_inputs):
+    from sklearn.tree import DecisionTreeRegressor
+
+    model = DecisionTreeRegressor(max_leaf_nodes=12, random_state=0)
+    return model, lambda: (model.tree_.compute_node_depths() - 1)[model.tree_.children_left < 0].sum()
+
+
+def boosting(n_inputs):
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+    model = HistGradientBoostingRegressor(random_state=0)
+    return model, lambda: sum(t.nodes["depth"][t.nodes["is_leaf"] == 1].sum() for (t,) in model._predictors)
+
+
+MODELS = {
+    "compact": lambda n_inputs: ours(CompactRegressor()),
+    "X-ANFIS": lambda n_inputs: ours(XANFISRegressor()),
+    "anfis-toolbox": anfis_toolbox,
+    "highfis": highfis,
+    "ex-fuzzy": ex_fuzzy,
+    "FIGS": figs,
+    "EBM": ebm,
+    "tree": tree,
+    "boosting": boosting,
+}
+
+
+def measure(name, table, pipe):
+    os.setsid()
+    warnings.simplefilter("ignore")
+    X, y = real_tables.read(common.data_dir(), table)
+    takes_frames = name in ("compact", "X-ANFIS", "EBM")
+    X_train, X_test, y_train, y_test = train_test_split(
+        X if takes_frames else pd.get_dummies(X, dtype=float), y, test_size=0.2, random_state=0
+    )
+    if not takes_frames:
+        scaler = (StandardScaler if name == "highfis" else MinMaxScaler)().fit(X_train)
+        X_train, X_test = scaler.transform(X_train), scaler.transform(X_test)
+    y_train, y_test = (((part - y_train.mean()) / y_train.std()).to_numpy() for part in (y_train, y_test))
+    model, size = MODELS[name](X_train.shape[1])
+    if name in ("compact", "X-ANFIS", "highfis", "boosting"):
+        model.fit(X_train[:100], y_train[:100])  # Loads compiled code, which is no part of a fit.
+    pipe.send(None)
+    start = time.perf_counter()
+    model.fit(X_train, y_train)
+    seconds = time.perf_counter() - start
+    pipe.send((r2_score(y_test, np.ravel(model.predict(X_test))), int(size()), seconds))
+
+
+def capped(name, table, cap):
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    process = multiprocessing.Process(target=measure, args=(name, table, sender))
+    process.start()
+    sender.close()
+    try:
+        receiver.recv()
+        return receiver.recv() if receiver.poll(cap) else f"over {cap:.0f} s"
+    except EOFError:
+        return "failed"
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.join()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", default=list(TABLE_VI))
+    parser.add_argument("--cap", type=float, default=20)
+    arguments = parser.parse_args()
+    print(f"| Test R², conditions, fit time | {' | '.join(MODELS)} |\n|{'---|' * (len(MODELS) + 1)}")
+    for table in arguments.tables:
+        results = {}
+        for name in MODELS:
+            cap = max(arguments.cap, 21 * results["compact"][2]) if name == "EBM" else arguments.cap
+            results[name] = capped(name, table, cap)
+        cells = (r if isinstance(r, str) else "{:.3f}, {:,}, {:.2f} s".format(*r) for r in results.values())
+        print(f"| {table} | {' | '.join(cells)} |", flush=True)
