@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint wheel-check
 
 install: $(INSTALLED)
 
@@ -22,3 +22,11 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Installs the built wheel in a new environment and runs the main job outside the checkout.
+wheel-check: install
+	set -e; work=$$(mktemp -d); trap 'rm -rf "$$work"' EXIT; \
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir "$$work" .; \
+	cd "$$work"; $(PYTHON) -m venv venv; venv/bin/python -m pip install --quiet clearfis-*.whl; \
+	venv/bin/clearfis fit --example diabetes -o model.json --report page.html; \
+	venv/bin/clearfis export model.json -o model.c

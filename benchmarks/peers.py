@@ -1,7 +1,7 @@
 """Test R2, size and fit time beside other libraries, in one run on one split of each table.
 
-Install the peers with `pip install --group peers` (pip 25.1 or newer). Each fit has a process of its own, both
-cores, and a time cap. Name tables as arguments to run only those, and pass --cap SECONDS to change the cap.
+Install the peers with `pip install --group peers` (pip 25.1 or newer). Each fit has a process of its own
+and a time cap. Name tables as arguments to run only those, and pass --cap SECONDS to change the cap.
 EBM always gets at least 21 times as long as the compact learner took.
 """
 
@@ -28,28 +28,32 @@ def ours(model):
     return model, lambda: sum(len(rule.conditions) for rule in model.system_.rules)
 
 
-def anfis_toolbox(n_inputs):
+def anfis_toolbox(X):
     from anfis_toolbox import ANFISRegressor
+    from anfis_toolbox.membership import GaussianMF
+    from sklearn.cluster import KMeans
 
-    # Its default is a full grid of rules. Five, with one set each on every input, is what X-ANFIS has.
-    model = ANFISRegressor(n_mfs=5, init="fcm", rules=[[rule] * n_inputs for rule in range(5)], random_state=0)
-    return model, lambda: 5 * n_inputs
+    # Its default is a full grid of rules. Five, started from clusters, is what the others have.
+    centers = KMeans(5, random_state=0).fit(X).cluster_centers_
+    sets = {column: [GaussianMF(center, 0.4) for center in own] for column, own in enumerate(centers.T)}
+    model = ANFISRegressor(inputs_config=sets, rules=[[rule] * X.shape[1] for rule in range(5)], random_state=0)
+    return model, lambda: centers.size
 
 
-def highfis(n_inputs):
+def highfis(X):
     from highfis import HTSKRegressor
 
-    return HTSKRegressor(n_mfs=5, use_lse=True, lse_ridge="auto", random_state=0), lambda: 5 * n_inputs
+    return HTSKRegressor(n_mfs=5, use_lse=True, lse_ridge="auto", random_state=0), lambda: 5 * X.shape[1]
 
 
-def ex_fuzzy(n_inputs):
+def ex_fuzzy(X):
     from ex_fuzzy.evolutionary_fit_regression import BaseFuzzyRulesRegressor
 
     model = BaseFuzzyRulesRegressor(nRules=12, nAnts=3, n_linguistic_variables=5)
     return model, lambda: sum(term >= 0 for rule in model.get_rulebase().rules for term in rule.antecedents)
 
 
-def figs(n_inputs):
+def figs(X):
     from imodels import FIGSRegressor
 
     def conditions(node, depth=0):
@@ -59,21 +63,21 @@ def figs(n_inputs):
     return model, lambda: sum(map(conditions, model.trees_))
 
 
-def ebm(n_inputs):
+def ebm(X):
     from interpret.glassbox import ExplainableBoostingRegressor
 
-    model = ExplainableBoostingRegressor(n_jobs=-1)
+    model = ExplainableBoostingRegressor()
     return model, lambda: sum(scores.size * scores.ndim for scores in model.term_scores_)
 
 
-def tree(n_inputs):
+def tree(X):
     from sklearn.tree import DecisionTreeRegressor
 
     model = DecisionTreeRegressor(max_leaf_nodes=12, random_state=0)
     return model, lambda: (model.tree_.compute_node_depths() - 1)[model.tree_.children_left < 0].sum()
 
 
-def boosting(n_inputs):
+def boosting(X):
     from sklearn.ensemble import HistGradientBoostingRegressor
 
     model = HistGradientBoostingRegressor(random_state=0)
@@ -81,8 +85,8 @@ def boosting(n_inputs):
 
 
 MODELS = {
-    "compact": lambda n_inputs: ours(CompactRegressor()),
-    "X-ANFIS": lambda n_inputs: ours(XANFISRegressor()),
+    "compact": lambda X: ours(CompactRegressor()),
+    "X-ANFIS": lambda X: ours(XANFISRegressor()),
     "anfis-toolbox": anfis_toolbox,
     "highfis": highfis,
     "ex-fuzzy": ex_fuzzy,
@@ -105,7 +109,7 @@ def measure(name, table, pipe):
         scaler = (StandardScaler if name == "highfis" else MinMaxScaler)().fit(X_train)
         X_train, X_test = scaler.transform(X_train), scaler.transform(X_test)
     y_train, y_test = (((part - y_train.mean()) / y_train.std()).to_numpy() for part in (y_train, y_test))
-    model, size = MODELS[name](X_train.shape[1])
+    model, size = MODELS[name](X_train)
     if name in ("compact", "X-ANFIS", "highfis", "boosting"):
         model.fit(X_train[:100], y_train[:100])  # Loads compiled code, which is no part of a fit.
     pipe.send(None)

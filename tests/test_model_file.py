@@ -1,8 +1,14 @@
+import json
+from pathlib import Path
+
 import pytest
 import systems
+from numpy.testing import assert_allclose
 
 from clearfis import ClearfisError, XANFISRegressor, load
 from clearfis.files import atomic_write
+
+GOLDEN = Path(__file__).with_name("golden")
 
 
 def test_a_saved_system_comes_back_equal(plant, tmp_path):
@@ -41,3 +47,13 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path):
         raise KeyboardInterrupt
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "old"
+
+
+@pytest.mark.parametrize("path", sorted(GOLDEN.glob("*.model.json")), ids=lambda path: path.name)
+def test_files_of_every_released_version_open_whole_and_predict_the_same(path, tmp_path):
+    """These files are never regenerated. A new format version adds its own beside them."""
+    model, case = load(path), json.loads(path.with_name(path.name.replace(".model", ".case")).read_text())
+    model.save(tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(path.read_text())
+    found = model.evaluate(case["rows"]) if "rows" in case else [model.update(x) for x in case["readings"]]
+    assert_allclose(found, case["expected"], rtol=1e-9)

@@ -13,5 +13,9 @@ def kernel(function: Function) -> Function:
 
     Reordering sums lets them vectorise. The other fast-math flags would break NaN and infinity.
     """
-    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
-    return cast(Function, compile_(function))
+    options = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:
+        # Neither the package's folder nor the user's cache can be written, so compile in each process.
+        return cast(Function, numba.njit(**options)(function))
