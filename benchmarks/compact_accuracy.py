@@ -12,6 +12,7 @@ import numpy as np
 import real_tables
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import RidgeCV
+from sklearn.model_selection import train_test_split
 
 from clearfis import CompactRegressor
 from clearfis.estimators.scoring import peer, usable_inputs
@@ -49,9 +50,16 @@ def tables():
         yield name, (table.drop(columns=target), table[target])
 
 
+def coverage(model, X, y, seed):
+    _, X_test, _, y_test = train_test_split(X, y, test_size=0.2, random_state=seed)
+    low, high = model.predict_interval(X_test, 0.9).T
+    return np.mean((low <= y_test) & (y_test <= high))
+
+
 warnings.simplefilter("ignore", UserWarning)
 lost = []
-print("| Table | Rows | Rules | Conditions | Compact | Ridge | Boosting |\n|---|---|---|---|---|---|---|")
+print("| Table | Rows | Rules | Conditions | Compact | Ridge | Boosting | 90% intervals cover |")
+print("|---" * 8 + "|")
 for name, (X, y) in tables():
     models, ours = real_tables.fit_three_splits(CompactRegressor(), X, y)
     ridge, boosting = (
@@ -60,7 +68,10 @@ for name, (X, y) in tables():
     )
     rules, conditions = np.mean([(m.rules, m.conditions) for m in (x.system_.interpretability() for x in models)], 0)
     lost.append(max(ridge, boosting) - ours)
-    print(f"| {name} | {len(y):,} | {rules:.0f} | {conditions:.0f} | {ours:.3f} | {ridge:.3f} | {boosting:.3f} |")
+    print(
+        f"| {name} | {len(y):,} | {rules:.0f} | {conditions:.0f} | {ours:.3f} | {ridge:.3f} | {boosting:.3f} |", end=""
+    )
+    print(f" {np.mean([coverage(model, X, y, seed) for seed, model in enumerate(models)]):.0%} |")
 print(f"\nMean R2 lost to the better of ridge and boosting: {np.mean(lost):.3f}")
 
 if "--other" not in sys.argv:

@@ -207,3 +207,16 @@ def test_class_probabilities_are_near_the_true_ones():
     model = CompactClassifier(6).fit(X, y)
     assert np.abs(model.predict_proba(X) - truth).mean() < 0.025
     assert_array_equal(model.system_.predict(X), model.predict(X))
+
+
+def test_an_exact_line_takes_one_rule(plant):
+    X = plant[0]
+    assert len(CompactRegressor().fit(X, 2 * X.temperature + 1).system_.rules) == 1
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2], [5, 7, 9]])
+def test_columns_labelled_by_numbers_match_by_label(plant, labels):
+    X = plant[0].set_axis(labels, axis=1)
+    model = CompactRegressor(3).fit(X, plant[1])
+    assert_array_equal(model.predict(X[labels[::-1]]), model.predict(X))
+    assert_array_equal(model.predict(X.to_numpy()), model.predict(X))

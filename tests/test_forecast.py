@@ -189,6 +189,7 @@ def test_an_experts_system_is_used_as_given(kind):
 def test_awkward_series(kind):
     assert_allclose(kind().fit([4.25] * 60).forecast(5), 4.25)
     assert np.isfinite(kind().fit(1e9 + CLEAN[:30]).forecast(50)).all()
+    assert np.isfinite(kind().fit(np.append([np.nan] * 300, CLEAN[:22])).forecast(2)).all()
     for series, message in ((CLEAN[:8], "too short"), ([1.0, np.inf] * 30, "infinity in row 2")):
         with pytest.raises(ClearfisError, match=message):
             kind().fit(series)

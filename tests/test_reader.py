@@ -83,6 +83,7 @@ def test_workbooks(read):
         ('1.0   2  "a b"\n3.5   ?  "c"\n', {}, {"column1": [1, 3.5], "column2": [2, np.nan], "column3": ["a b", "c"]}),
         ("a;b\n1,234;1\n2,500;2\n", {"decimal": ","}, {"a": [1.234, 2.5], "b": [1, 2]}),
         ("a;b\n-200,0;1,5\n3;-200\n", {"missing": ("-200",)}, {"a": [np.nan, 3], "b": [1.5, np.nan]}),
+        ("Report,2024\n\nx,y\n1,2\n3,4\n5,6\n", {}, {"x": [1, 3, 5], "y": [2, 4, 6]}),
         ("a,b\n5%,$3\n7.5%,($4)\n", {}, {"a": [5, 7.5], "b": [3, -4]}),
     ],
 )
@@ -99,6 +100,7 @@ def test_particular_readings(read, content, options, expected):
         ("a,b,c\n1,1,1\n2,1\n3,5,1\n4,1,1\n", "Line 3 has 2 cells"),
         ('a,b\n1,x\n2,"y\n3,z\n4,z\n', "Line 3.*quotes"),
         ("a,a\n1,2\n", "named 'a'"),
+        ("name,y\na,oops\nb,2\nc,4\nd,6\ne,8\n", "row 1.*'oops'"),
         ("a,b\n", "no rows"),
         ("", "empty"),
         (gzip.compress(TEXT.encode())[:-20], "cut short"),

@@ -133,9 +133,11 @@ class FuzzyEstimator(BaseEstimator):
 
     def _matched(self, X: Any) -> pd.DataFrame:
         frame = _dense_frame(X)
-        names = {variable.name for variable in self.system_.inputs}
-        if frames.has_names(frame) and (hasattr(self, "feature_names_in_") or names <= set(frame.columns)):
-            return frame
+        was_named, names = hasattr(self, "feature_names_in_"), {variable.name for variable in self.system_.inputs}
+        if not was_named and set(frame.columns) == set(range(frame.shape[1])):
+            frame = frame.sort_index(axis=1) if frames.has_names(frame) else frame
+        elif names <= set(map(str, frame.columns)) or (was_named and frames.has_names(frame)):
+            return frame.rename(columns=str)
         if frame.shape[1] != self.n_features_in_:
             raise ClearfisError(
                 f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "

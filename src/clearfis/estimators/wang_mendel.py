@@ -53,6 +53,7 @@ class WangMendelRegressor(FuzzyRegressor):
         )
         with self._training(X, y, None) as data:
             self.system_ = wang_mendel.learn(self._with_domains(data), n_terms, shape, inference)
+        self.history_: dict[str, Any] = {}  # One pass leaves no history.
         return self
 
     def _with_domains(self, data: Training) -> Training:

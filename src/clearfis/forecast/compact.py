@@ -43,7 +43,7 @@ class CompactForecaster(Forecaster):
         self.random_state = random_state
 
     def _learn(self, name: str, series: Floats, extra: pd.DataFrame, lags: int) -> tuple[FuzzySystem, Filter]:
-        memory = max(lags, min(whole("memory", self.memory, 1, inputs.MAX_LAGS), len(series) // 8))
+        memory = max(lags, min(whole("memory", self.memory, 1, inputs.MAX_LAGS), int(pd.Series(series).count()) // 8))
         history = training.History.of(name, series, extra, lags, memory)
         if self.system is not None:
             return self.system, history.bank

@@ -39,7 +39,8 @@ def as_frame(X: Any) -> pd.DataFrame:
 
 
 def has_names(frame: pd.DataFrame) -> bool:
-    return any(isinstance(name, str) for name in frame.columns)
+    """Whether the columns are labelled by anything but their positions."""
+    return not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
 
 
 def level_name(value: object) -> str:
@@ -84,7 +85,8 @@ def encode(X: Any, inputs: Sequence[Input], needed: Collection[str], *, missing_
     """
     frame = as_frame(X)
     names = [str(name) for name in frame.columns]
-    if not has_names(frame):
+    is_worded = any(isinstance(name, str) for name in frame.columns)
+    if not is_worded and not set(names) >= {variable.name for variable in inputs}:
         if len(names) != len(inputs):
             expected = listing(variable.name for variable in inputs)
             raise ClearfisError(f"The data has {len(names)} columns for {len(inputs)} inputs: {expected}.")

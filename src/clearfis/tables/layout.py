@@ -116,11 +116,16 @@ def _header_and_data(head: list[Row], width: int, header: bool | None) -> tuple[
         return None, next(
             i for i, cells in enumerate(rows) if i == full[0] or (len(cells) == width and count(is_numeric, cells) > 0)
         )
-    top = max(wordy, key=lambda index: len({cell.strip() for cell in rows[index]} - {""}))
+    top = max(wordy, key=lambda index: (len({cell.strip() for cell in rows[index]} - {""}), words(rows[index])))
     last = top
-    while last + 1 in wordy:
+    # One word under the header is as likely a slip in the first row as a row of units.
+    while last + 1 in wordy and (words(rows[last + 1]) > 1 or _are_units(rows[last + 1])):
         last += 1
     return top, last + 1
+
+
+def _are_units(cells: list[str]) -> bool:
+    return all(is_missing(cell) or cell.strip()[0] in "[(" for cell in cells)
 
 
 def _is_comment(cells: list[str], width: int) -> bool:

@@ -28,6 +28,7 @@ _ENOUGH_HELD_OUT = 1000
 _SEARCH_ROWS = 8192
 _LEAST_ROWS_TO_VALIDATE = 10
 _POLISH_ROUNDS = 10
+_SAME_LOSS = 1e-6
 _REFINING_STEPS = 3
 
 
@@ -120,6 +121,9 @@ def learn(data: Training, settings: Settings) -> Result:
 
     size = min(held_out.best_size(bool(settings.classes)), len(path) - 1) if held_out else _obvious_size(path)
     path = search.polished_path(path, size, _POLISH_ROUNDS, np.random.default_rng(data.seed))
+
+    # Pruning the polished rules may show that fewer do the same job.
+    size = next(n for n, fit in enumerate(path) if fit.loss <= path[size].loss + _SAME_LOSS * path[0].loss)
 
     if held_out and problem.n_folds == 1:
         # That fold is still unseen, so it can judge the polished path itself.
