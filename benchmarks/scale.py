@@ -5,10 +5,12 @@ import resource
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import common
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import clearfis
 
@@ -21,7 +23,7 @@ def one_fit(name, n_rows, n_jobs):
     model = getattr(clearfis, name)(n_jobs=n_jobs)
     model.fit(X[:200, :5], y[:200])
     seconds = []
-    for _ in range(2):
+    for _ in range(3):
         start = time.perf_counter()
         model.fit(X, y)
         seconds.append(time.perf_counter() - start)
@@ -45,10 +47,21 @@ for name in ("CompactRegressor", "XANFISRegressor"):
         f"peak {peak:.0f} MB for 168 MB of data; two threads are {serial / large:.2f} times as fast as one"
     )
 
+
+def products(n_threads):
+    """The same dense arithmetic on one thread or two: what this machine's cores can give at best."""
+    matrix = np.ones((40, 2000))
+    with threadpool_limits(1), ThreadPoolExecutor(n_threads) as pool:
+        list(pool.map(lambda _: [np.dot(matrix, matrix.T) for _ in range(2000)], range(2)))
+
+
 seconds = common.timings(
     {
+        "one": lambda: products(1),
+        "two": lambda: products(2),
         "help": lambda: subprocess.check_output([Path(sys.executable).with_name("clearfis"), "--help"]),
         "imports": lambda: subprocess.check_output([sys.executable, "-c", "import numpy, typer"]),
     }
 )
+print(f"Plain matrix products are {seconds['one'] / seconds['two']:.2f} times as fast on two threads")
 print(f"clearfis --help takes {seconds['help'] / seconds['imports']:.2f} times as long as importing NumPy and Typer")

@@ -65,9 +65,10 @@ def quadratic(
 
 def _squared_error(columns: Floats, y: Floats, weight: Floats, effects: Floats) -> Quadratic:
     size = len(effects)
-    columns[-1] = y[0] - effects[:, 0] @ columns[:size]
+    columns[-1] = y[0] - np.dot(effects[:, 0], columns[:size])
     columns *= np.sqrt(weight)
-    gram = columns @ columns.T
+    # np.dot releases the GIL, which @ keeps when its result is small.
+    gram = np.dot(columns, columns.T)
     return Quadratic(float(gram[-1, -1]), gram[-1, :-1], gram[:-1, :-1], gram[:size, :size].copy())
 
 
@@ -75,10 +76,10 @@ def _log_loss(columns: Floats, y: Floats, weight: Floats, effects: Floats) -> Qu
     size, n_outputs = effects.shape
     strengths = columns[:size]
     losses, residuals, expected = row_terms(y, effects.T @ strengths, True)
-    moments = (strengths * weight) @ strengths.T
+    moments = np.dot(strengths * weight, strengths.T)
     if n_outputs == 1:
         jacobian = columns[:-1]
-        curvature = (jacobian * (weight * expected[0] * (1 - expected[0]))) @ jacobian.T
+        curvature = np.dot(jacobian * (weight * expected[0] * (1 - expected[0])), jacobian.T)
         return Quadratic(float(losses @ weight), jacobian @ (weight * residuals[0]), curvature, moments)
     by_peaks = columns[size:-1].reshape(n_outputs, -1, len(weight))
     n_effects = size * n_outputs

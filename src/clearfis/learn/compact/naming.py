@@ -13,7 +13,6 @@ from clearfis.learn.compact.fitting import Fit, Objective
 from clearfis.learn.compact.structure import Among, Clause, Span
 from clearfis.learn.compact.target import Target
 from clearfis.learn.rows import Shard, Training
-from clearfis.learn.support import with_support
 from clearfis.system import (
     CategoricalInput,
     Classes,
@@ -68,6 +67,7 @@ def to_system(
         Rule(
             tuple(conditions[clause] for clause in fit.structure[r]),
             tuple(Constant(effect) if effect else None for effect in effects[1 + r]),
+            support=float(f"{fit.moments[0, 1 + r] / fit.moments[0, 0]:.4g}"),
         )
         for r in ranked
     ]
@@ -77,8 +77,7 @@ def to_system(
         events = classes.labels if classes.link == "softmax" else [f"{classes.name} = {classes.labels[1]}"]
         names = [f"log-odds({event})" for event in events]
         outputs = [Output(name, (-5.0, 5.0), baseline=value) for name, value in zip(names, effects[0], strict=True)]
-    system = FuzzySystem(tuple(inputs), tuple(outputs), tuple(rules), Inference("sum"), classes)
-    return with_support(system, data.rows, data.n_rows)
+    return FuzzySystem(tuple(inputs), tuple(outputs), tuple(rules), Inference("sum"), classes)
 
 
 def _rounded_effects(fit: Fit, target: Target, n_rows: float) -> Floats:
