@@ -51,8 +51,7 @@ def readability(measures: Interpretability) -> list[tuple[str, str]]:
             (
                 "Caution",
                 f"{percent(measures.centers_outside).capitalize()} of the terms are centred outside "
-                'the data. Read "above range" as "the higher the better the match", '
-                "not as a typical value.",
+                "the data. Such a centre is not a typical value: it only says toward which end the match grows.",
             )
         )
     if measures.co_firing is not None and measures.rules:
