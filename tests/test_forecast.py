@@ -1,5 +1,7 @@
 import copy
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import numpy_reference as reference
@@ -210,3 +212,12 @@ def test_forecast_and_stream_commands(run, tmp_path):
         forecaster.update(x) for x in (CLEAN[200], None, None, None, CLEAN[204])
     ]
     assert "Line 2" in streamed.stderr and "Line 4" in streamed.stderr
+
+
+def test_stream_answers_each_line_before_the_next_comes(trained, tmp_path):
+    trained[ADONiSForecaster].save(tmp_path / "f.json")
+    forecaster, command = load(tmp_path / "f.json"), [sys.executable, "-m", "clearfis", "stream", tmp_path / "f.json"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        for line in (b"0.9\n", b"1.1\r\n"):
+            process.stdin.write(line)
+            assert float(process.stdout.readline()) == forecaster.update(float(line))

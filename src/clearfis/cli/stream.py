@@ -37,7 +37,7 @@ def command(
         raise ClearfisError(f"{model} predicts rows of a table. Make a forecaster with: clearfis forecast -o")
     if fresh:
         forecaster.reset()
-    sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")  # type: ignore[union-attr]
+    sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace", newline=None)  # type: ignore[union-attr]
     for count, line in enumerate(iter(lambda: sys.stdin.readline(_LONGEST_LINE), ""), start=1):
         rest = line
         while len(rest) == _LONGEST_LINE and not rest.endswith("\n"):
