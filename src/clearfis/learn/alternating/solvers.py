@@ -16,7 +16,7 @@ LEAST_WIDTH = 1e-3
 # The widest set, as a multiple of the target D, for which neighbours cross at or below 0.69.
 _WIDEST = {"cauchy": 0.745, "gaussian": 0.58, "bell": 0.55}
 _LEAST_FAIR_SHARE = 0.25
-_REVIVAL = 0.02
+_REVIVAL = 0.2
 _FARTHEST = 500.0
 _BELL_SLOPES = (1.0, 4.0)
 _NARROWEST = 0.01
