@@ -15,8 +15,8 @@ from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import train_test_split
 
 from clearfis import CompactRegressor
-from clearfis.estimators.scoring import peer, usable_inputs
 from clearfis.studies.published import TABLE_VI
+from clearfis.workflow.scoring import peer, usable_inputs
 
 OTHER = [
     ("AER", "CreditCard", "income"),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from clearfis.errors import ClearfisError as ClearfisError
+    from clearfis.errors import ClearfisWarning as ClearfisWarning
     from clearfis.estimators.anfis import ANFISRegressor as ANFISRegressor
     from clearfis.estimators.anfis import MOANFISRegressor as MOANFISRegressor
     from clearfis.estimators.anfis import XANFISRegressor as XANFISRegressor
@@ -14,15 +15,26 @@ if TYPE_CHECKING:
     from clearfis.exchange import export as export
     from clearfis.forecast import ADONiSForecaster as ADONiSForecaster
     from clearfis.forecast import CompactForecaster as CompactForecaster
-    from clearfis.loading import load as load
     from clearfis.studies.sweep import pareto_sweep as pareto_sweep
     from clearfis.system import FuzzySystem as FuzzySystem
+    from clearfis.tables.dataset import read_dataset as read_dataset
+    from clearfis.tables.series import read_series as read_series
+    from clearfis.workflow.cluster import cluster_dataset as cluster_dataset
+    from clearfis.workflow.comparison import compare as compare
+    from clearfis.workflow.fitting import fit_dataset as fit_dataset
+    from clearfis.workflow.forecasting import forecast_series as forecast_series
+    from clearfis.workflow.loading import load as load
+    from clearfis.workflow.predicting import explain_row as explain_row
+    from clearfis.workflow.predicting import predict_file as predict_file
+    from clearfis.workflow.reporting import report_file as report_file
+    from clearfis.workflow.streaming import stream_forecasts as stream_forecasts
 
 # Imported on first use, so that the command starts without NumPy, Numba or scikit-learn.
 _HOMES = {
     "ADONiSForecaster": "forecast",
     "ANFISRegressor": "estimators.anfis",
     "ClearfisError": "errors",
+    "ClearfisWarning": "errors",
     "CompactClassifier": "estimators.compact",
     "CompactForecaster": "forecast",
     "CompactRegressor": "estimators.compact",
@@ -30,9 +42,19 @@ _HOMES = {
     "MOANFISRegressor": "estimators.anfis",
     "WangMendelRegressor": "estimators.wang_mendel",
     "XANFISRegressor": "estimators.anfis",
+    "cluster_dataset": "workflow.cluster",
+    "compare": "workflow.comparison",
+    "explain_row": "workflow.predicting",
     "export": "exchange",
-    "load": "loading",
+    "fit_dataset": "workflow.fitting",
+    "forecast_series": "workflow.forecasting",
+    "load": "workflow.loading",
     "pareto_sweep": "studies.sweep",
+    "predict_file": "workflow.predicting",
+    "read_dataset": "tables.dataset",
+    "read_series": "tables.series",
+    "report_file": "workflow.reporting",
+    "stream_forecasts": "workflow.streaming",
 }
 __all__ = list(_HOMES)
 

@@ -1,4 +1,4 @@
-"""The one exception that means "the input is at fault", and help with wording it."""
+"""The one exception that means "the input is at fault", the one warning, and help with wording them."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class ClearfisError(ValueError):
     """Data, a parameter or a file cannot be used. The message names the cause."""
+
+
+class ClearfisWarning(UserWarning):
+    """Something was skipped, merged or assumed that the user should know of."""
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from clearfis.cli import console
 from clearfis.errors import ClearfisError
 
 COMMANDS = ("fit", "predict", "rules", "explain", "report", "compare", "forecast", "stream", "export", "reproduce")
@@ -43,7 +44,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
         try:
-            app(prog_name="clearfis")
+            with console.warnings_as_notes():
+                app(prog_name="clearfis")
         finally:
             sys.stdout.flush()
     except BrokenPipeError:

@@ -1,34 +1,24 @@
 """Progress and notes, on standard error."""
 
 import sys
-import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from clearfis import progress
+from clearfis.errors import ClearfisWarning
 
 
 def note(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def paragraphs(lines: Sequence[tuple[str, str]]) -> str:
-    """Headings in a narrow column, each with its text wrapped beside it."""
-    indent = max(len(heading) for heading, _ in lines) + 4
-    return "\n".join(
-        textwrap.fill(text, 100, initial_indent=f"  {heading}".ljust(indent), subsequent_indent=" " * indent)
-        for heading, text in lines
-    )
-
-
-def grid(rows: Sequence[Sequence[str]]) -> str:
-    """A table with its first column flush left and the others flush right."""
-    widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  " + "   ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
-    )
+@contextmanager
+def warnings_as_notes() -> Iterator[None]:
+    with warnings.catch_warnings(action="always", category=ClearfisWarning):
+        warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
+        yield
 
 
 def _log_tenths(stage: str, done: int, total: int) -> None:
@@ -54,8 +44,7 @@ def working(title: str, log: bool = False) -> Iterator[None]:
         def on_end(self, event: Any) -> None:
             pass
 
-    with event.install_listener("numba:compile", CompileNotice()), warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
+    with event.install_listener("numba:compile", CompileNotice()):
         if not sys.stderr.isatty():
             note(f"{title}...")
             with progress.listening(_log_tenths if log else None):

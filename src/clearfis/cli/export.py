@@ -13,7 +13,7 @@ def command(
     """Write a model for MATLAB, FuzzyLite, ONNX or C."""
     options.check_outputs([output], [model])
     from clearfis.exchange import export
-    from clearfis.loading import load
+    from clearfis.workflow.loading import load
 
     export(load(model), output)
     console.note(f"Wrote {output}.")

@@ -1,13 +1,18 @@
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from clearfis.cli import console, learning, options
-from clearfis.cli.dataset import Choices, OptionalData, chooses_columns
+from clearfis.cli.dataset import Choices, OptionalData, chooses_columns, chosen_dataset
 from clearfis.cli.learning import Method
+from clearfis.errors import ClearfisError
 from clearfis.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    from clearfis.tables.dataset import Dataset
 
 
 @options.reads_table
@@ -31,10 +36,12 @@ def command(
     """Learn rules from a table, and say how well they predict."""
     options.check_outputs([output, report], [data])
     options.check_model_name(output)
-    from clearfis.cli import sources
+    import msgspec
 
-    with sources.open_rows(data, choices, reading, scheduler, seed) as rows:
-        dataset = rows.dataset
+    from clearfis.text.account import account
+    from clearfis.workflow.fitting import fit_dataset
+
+    with _opened(data, choices, reading, scheduler, seed) as dataset:
         estimator = learning.estimator_for(
             method,
             dataset.for_classes,
@@ -43,49 +50,27 @@ def command(
             monotonic_cst=learning.directions(increasing or (), decreasing or (), dataset.find),
             vocabulary=learning.vocabulary(terms or (), dataset.find, lambda name: name not in dataset.categories),
         )
-        estimator.set_params(categorical_features=dataset.categories)
-        print(dataset.account(), end="\n\n", file=sys.stderr if as_json else sys.stdout, flush=True)
+        print(account(dataset), end="\n\n", file=sys.stderr if as_json else sys.stdout, flush=True)
         with console.working("Learning"):
-            held_out = rows.hold_out(estimator, seed)
-            system = estimator.fit(*rows.whole).system_.replace(scorecard=held_out.scorecard(dataset.n_rows))
+            result = fit_dataset(dataset, estimator, seed=seed)
     if output is not None:
-        system.save(output)
+        result.system.save(output)
     if report is not None:
-        from clearfis.report import write_report
-
-        write_report(system, report, dataset.X, errors=(held_out.actual, held_out.predicted))
-    print((_as_json if as_json else _in_words)(system, dataset, held_out))
+        result.write_report(report)
+    print(msgspec.json.format(msgspec.json.encode(result.to_dict()).decode()) if as_json else result)
     if output is not None:
         console.note(f"Saved the model to {output}.")
 
 
-def _as_json(system: Any, dataset: Any, held_out: Any) -> str:
-    import msgspec
+def _opened(
+    data: Path | None, choices: Choices, reading: ReadOptions, scheduler: str | None, seed: int
+) -> AbstractContextManager["Dataset"]:
+    from clearfis.workflow.cluster import cluster_dataset
 
-    result = {
-        "rows": dataset.n_rows,
-        "rows_without_target": dataset.rows_without_target,
-        "target": dataset.y.name,
-        "inputs": list(dataset.X),
-        "categories": dataset.categories,
-        "left_out": dataset.left_out,
-        "rules": len(system.rules),
-        "fitted_on": "all rows",
-        "test_rows": len(held_out.actual),
-        "test": held_out.scores,
-        "linear_test": held_out.linear_scores,
-        "interpretability": system.interpretability(dataset.X),
-    }
-    return msgspec.json.format(msgspec.json.encode(result).decode())
-
-
-def _in_words(system: Any, dataset: Any, held_out: Any) -> str:
-    from clearfis.system.commentary import readability, score_rows
-
-    table = score_rows({"fuzzy rules": held_out.scores, "linear model": held_out.linear_scores})
-    return (
-        f"{system}\n\nHow well it predicts\n{console.grid(table)}\n"
-        f"  Scored on {len(held_out.actual):,} held-out rows after learning from {held_out.train_rows:,} others.\n"
-        f"  The rules above were then fitted on all {dataset.n_rows:,} rows.\n\n"
-        f"How readable it is\n{console.paragraphs(readability(system.interpretability(dataset.X)))}"
-    )
+    if scheduler is None:
+        return nullcontext(chosen_dataset(data, choices, reading))
+    if data is None or choices.target is None or reading != ReadOptions():
+        raise ClearfisError(
+            "--scheduler needs a Parquet file or folder and --target, and takes no options for reading text."
+        )
+    return cluster_dataset(data, choices.target, scheduler, seed=seed, **choices.of_columns())

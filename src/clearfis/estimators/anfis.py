@@ -5,12 +5,13 @@ from typing import Any, Self
 import pandas as pd
 
 from clearfis.errors import ClearfisError
-from clearfis.estimators import columns, tuning
+from clearfis.estimators import tuning
 from clearfis.estimators.base import FuzzyRegressor
 from clearfis.estimators.parameters import one_of, real, whole
 from clearfis.learn import alternating
 from clearfis.learn.alternating.settings import FAMILIES
 from clearfis.system import FuzzySystem
+from clearfis.tables import columns
 
 MAX_RULES = 200
 MAX_EPOCHS = 100_000

@@ -16,8 +16,8 @@ import pandas as pd
 
 from clearfis.errors import ClearfisError
 from clearfis.learn.rows import SAMPLE_ROWS
-from clearfis.system import frames
 from clearfis.system.variables import MAX_LEVELS
+from clearfis.tables import frames
 
 Part = tuple[pd.DataFrame, pd.Series]
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from clearfis.errors import ClearfisError
-from clearfis.estimators.columns import named
 from clearfis.learn import labels
 from clearfis.system import CategoricalInput, Group, Levels
-from clearfis.system.frames import level_name
 from clearfis.system.partition import partition
 from clearfis.system.variables import Input
+from clearfis.tables.columns import named
+from clearfis.tables.frames import level_name
 
 MAX_GIVEN_TERMS = 25
 

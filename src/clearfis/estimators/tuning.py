@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from clearfis.estimators.columns import Columns
-from clearfis.system import FuzzySystem, NumericInput, frames
+from clearfis.system import FuzzySystem, NumericInput
+from clearfis.tables import frames
+from clearfis.tables.columns import Columns
 
 UNUSED = "the given system does not use it"
 

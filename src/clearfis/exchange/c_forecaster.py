@@ -6,11 +6,11 @@ from clearfis.errors import ClearfisError
 from clearfis.exchange.c_text import TEMPLATES
 from clearfis.exchange.names import identifiers
 from clearfis.forecast.engine import compiled_rules
+from clearfis.forecast.fitted import Filter, Fitted
 from clearfis.forecast.inputs import CHANGE, lags_read
-from clearfis.forecast.stored import Filter, Fitted
 from clearfis.forecast.streams import FilterStream
 from clearfis.kernels import filtering
-from clearfis.system.wording import rule_text
+from clearfis.text.wording import rule_text
 
 
 def render(fitted: Fitted, name: str) -> str:

@@ -6,10 +6,10 @@ from typing import Any
 
 from clearfis.exchange.c_text import TEMPLATES, literal
 from clearfis.exchange.names import identifiers
+from clearfis.exchange.program import Defuzzify, compile_system
 from clearfis.system import FuzzySystem, mamdani
 from clearfis.system.expression import Expr
-from clearfis.system.program import Defuzzify, compile_system
-from clearfis.system.wording import headline
+from clearfis.text.wording import headline
 
 _INFIX = {"add": "+", "sub": "-", "mul": "*", "div": "/", "less": "<"}
 _FUNCTIONS = {"min": "fmin", "max": "fmax", "abs": "fabs"}

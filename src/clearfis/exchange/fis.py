@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from clearfis.digits import number
 from clearfis.errors import ClearfisError, listing
 from clearfis.exchange import portable, shape_table
 from clearfis.exchange.names import identifiers
@@ -21,7 +22,6 @@ from clearfis.system import (
     Shoulder,
     Trapezoid,
 )
-from clearfis.system.digits import number
 from clearfis.system.rules import Conclusion
 from clearfis.system.shapes import Bump
 from clearfis.system.value import require

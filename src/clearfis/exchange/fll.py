@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from clearfis.digits import number
 from clearfis.errors import ClearfisError, listing
 from clearfis.exchange import portable, shape_table
 from clearfis.exchange.names import identifiers
 from clearfis.exchange.portable import Draft, at_line, parsed_numbers
 from clearfis.system import Condition, Constant, FuzzySystem, Inference, Is, Linear, NumericInput, Output, Rule, mamdani
-from clearfis.system.digits import number
 from clearfis.system.rules import Conclusion
 from clearfis.system.value import require
 from clearfis.system.variables import Input

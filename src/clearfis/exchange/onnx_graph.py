@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from clearfis.errors import ClearfisError
+from clearfis.exchange.program import POINT, Defuzzify, compile_system
 from clearfis.system import CategoricalInput, FuzzySystem, mamdani
 from clearfis.system.expression import Expr, call, named
-from clearfis.system.program import POINT, Defuzzify, compile_system
 
 OPSET, IR_VERSION = 17, 8
 

@@ -24,7 +24,7 @@ from clearfis.system.partition import is_partition
 from clearfis.system.rules import Conclusion
 from clearfis.system.value import require
 from clearfis.system.variables import Input
-from clearfis.system.wording import condition_text
+from clearfis.text.wording import condition_text
 
 FAR = 1e9
 _NOTE = re.compile(r"[%#] clearfis (input|output) (\d{1,5}) (\{.*\})")
@@ -147,7 +147,7 @@ def _with_width(bounds: tuple[float, float]) -> tuple[float, float]:
 
 def sugeno_terms(system: FuzzySystem, index: int) -> dict[Conclusion, int]:
     """An output's distinct conclusions, numbered from 1."""
-    distinct = dict.fromkeys(c for rule in system.rules if (c := rule.conclusions[index]) is not None)
+    distinct = dict.fromkeys(system.conclusions_for(index).values())
     return {conclusion: count for count, conclusion in enumerate(distinct or [Constant(0.0)], start=1)}
 
 

@@ -1,9 +1,10 @@
 """Forecasters for noisy streams. Only the fuzzifier adapts as readings arrive; rules and sets never change."""
 
 from clearfis.forecast.adonis import ADONiSForecaster, lagged
-from clearfis.forecast.base import Forecast, Forecaster
+from clearfis.forecast.base import Forecast
 from clearfis.forecast.baselines import baselines
 from clearfis.forecast.compact import CompactForecaster
+from clearfis.forecast.forecaster import Forecaster
 from clearfis.forecast.signals import add_noise, mackey_glass, umbrae
 
 __all__ = [

@@ -9,9 +9,9 @@ from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError
 from clearfis.estimators.parameters import one_of, whole
 from clearfis.estimators.wang_mendel import WangMendelRegressor
-from clearfis.forecast.base import Forecaster
+from clearfis.forecast.fitted import MAX_FRAME, Frame
+from clearfis.forecast.forecaster import Forecaster
 from clearfis.forecast.inputs import lag_name
-from clearfis.forecast.stored import MAX_FRAME, Frame
 from clearfis.forecast.streams import NOISE_ESTIMATORS
 from clearfis.learn.rows import Training
 from clearfis.system import FuzzySystem

@@ -14,14 +14,14 @@ from sklearn.utils.validation import check_is_fitted
 from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError
 from clearfis.estimators.parameters import real, whole
-from clearfis.files import PathLike
-from clearfis.forecast import calendar, inputs, wording
+from clearfis.forecast import inputs
 from clearfis.forecast.autoregression import bridged, windows_of
-from clearfis.forecast.stored import Filter, Fitted, Frame, Saved
+from clearfis.forecast.fitted import Filter, Fitted, Frame
 from clearfis.forecast.streams import State, Steps, stream_for
 from clearfis.kernels.tracking import track
-from clearfis.system import FuzzySystem, model_file
+from clearfis.system import FuzzySystem
 from clearfis.system.inference import firing
+from clearfis.tables import calendar
 
 MAX_HORIZON = 100_000
 _STEPS_AT_ONCE = 4096
@@ -34,12 +34,8 @@ class Forecast(NamedTuple):
     high: Floats
 
 
-class Forecaster(BaseEstimator):
-    """A fitted forecaster stands at the end of its training series; `reset` forgets all readings.
-
-    `extra` holds further series that help to predict this one: a data frame, a dict or an array, with one row
-    for each reading. A missing reading is None or NaN, and is bridged.
-    """
+class StreamingEstimator(BaseEstimator):
+    """Fits a fuzzifier and rules, and carries their state from reading to reading."""
 
     lags: int
     system: FuzzySystem | None
@@ -70,7 +66,7 @@ class Forecaster(BaseEstimator):
         start = np.nanmean(extras, axis=0)
         filled = pd.DataFrame(inputs.carried_forward(start[None], extras)[1:], columns=list(names))
         system, fuzzifier = self._learn(name, readings, filled, lags)
-        self._adopt(Fitted(name, lags, system, fuzzifier, names, tuple(start), *_growth(readings)))
+        self.resume(Fitted(name, lags, system, fuzzifier, names, tuple(start), *_growth(readings)))
         self._run(self._state, readings, extras)
         return self
 
@@ -145,7 +141,7 @@ class Forecaster(BaseEstimator):
             raise ClearfisError(f"A forecast needs {self.fitted_.lags} readings first.")
         names = self.fitted_.extra
         extras = np.full((horizon, len(names)), np.nan) if extra is None else inputs.as_extras(extra, names, horizon)
-        scratch = {name: array.copy() for name, array in self._state.items()}
+        scratch = self.state()
         values = np.append(first, self._run(scratch, np.full(horizon - 1, np.nan), extras[:-1])[0])
         if coverage is None:
             return values
@@ -154,23 +150,22 @@ class Forecaster(BaseEstimator):
         reach = ndtri((1 + real("coverage", coverage, 0.01, 0.9999)) / 2) * np.sqrt(variance)
         return Forecast(values, values - reach, values + reach)
 
-    def save(self, path: PathLike) -> None:
-        """Write the rules, the fuzzifier and its state. `clearfis.load` resumes exactly here."""
+    def state(self) -> State:
+        """A copy of the arrays that readings change, by name."""
         check_is_fitted(self)
-        flat = {name: array.ravel().tolist() for name, array in self._state.items()}
-        state = {name: tuple(None if math.isnan(value) else value for value in values) for name, values in flat.items()}
-        model_file.write(path, "forecaster", Saved(self.fitted_, state))
+        return {name: array.copy() for name, array in self._state.items()}
 
-    def __str__(self) -> str:
-        return wording.describe(self.fitted_) if hasattr(self, "fitted_") else repr(self)
-
-    def _adopt(self, fitted: Fitted, state: Mapping[str, tuple[float | None, ...]] | None = None) -> Self:
+    def resume(self, fitted: Fitted, state: Mapping[str, Floats] | None = None) -> Self:
+        """Take on a fitted model and the `state`, flattened or not, that it had reached; or start it cold."""
         self.fitted_, self._stream = fitted, stream_for(fitted)
         self._state = self._cold()
-        for name, array in self._state.items() if state is not None else ():
-            if len(values := (state or {}).get(name, ())) != array.size:
+        if state is None:
+            return self
+        for name, array in self._state.items():
+            values = state.get(name, np.empty(0))
+            if values.size != array.size:
                 raise ClearfisError(f"the forecaster's state needs {array.size} values for {name!r}")
-            array[...] = np.array(values, dtype=float).reshape(array.shape)
+            array[...] = values.reshape(array.shape)
         return self
 
     def _cold(self) -> State:

@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from clearfis.forecast import inputs
-from clearfis.forecast.base import Forecaster
-from clearfis.forecast.stored import Filter
+from clearfis.forecast.fitted import Filter
+from clearfis.forecast.forecaster import Forecaster
 from clearfis.forecast.streams import FilterStream
 from clearfis.system import FuzzySystem, Inference, Linear, NumericInput, Output, Rule
 

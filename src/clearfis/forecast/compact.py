@@ -8,8 +8,8 @@ from clearfis.arrays import Floats
 from clearfis.estimators.compact import MAX_RULES
 from clearfis.estimators.parameters import whole
 from clearfis.forecast import inputs, training
-from clearfis.forecast.base import Forecaster
-from clearfis.forecast.stored import Filter
+from clearfis.forecast.fitted import Filter
+from clearfis.forecast.forecaster import Forecaster
 from clearfis.system import FuzzySystem
 
 

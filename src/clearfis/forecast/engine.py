@@ -25,9 +25,9 @@ class Engine:
 
 def compiled_rules(system: FuzzySystem) -> GaussianRules | None:
     inference, output = system.inference, system.outputs[0]
-    conclusions = [c for rule in system.rules if (c := rule.conclusions[0]) is not None and not isinstance(c, Linear)]
-    averages = inference.averages
-    if not averages or len(conclusions) < max(len(system.rules), 1) or any(r.connective == "or" for r in system.rules):
+    conclusions = [c for c in system.conclusions_for(0).values() if not isinstance(c, Linear)]
+    all_are_numbers = 0 < len(conclusions) == len(system.rules)
+    if not inference.averages or not all_are_numbers or any(rule.connective == "or" for rule in system.rules):
         return None
     sets: dict[Condition, tuple[int, Gaussian, tuple[float, float]]] = {}
     bounds = [v.range if isinstance(v, NumericInput) and v.clip else (-np.inf, np.inf) for v in system.inputs]

@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn.base import clone
 
 from clearfis.errors import ClearfisError
-from clearfis.forecast.base import Forecaster
 from clearfis.forecast.baselines import NAMES, baselines
+from clearfis.forecast.forecaster import Forecaster
 
 TRAINING_SHARE = 0.7
 

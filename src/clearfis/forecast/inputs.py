@@ -9,7 +9,8 @@ import pandas as pd
 
 from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError, listing
-from clearfis.system import FuzzySystem, NumericInput, frames
+from clearfis.system import FuzzySystem, NumericInput
+from clearfis.tables import frames
 
 TREND, CHANGE = "linear_change", "change"
 MAX_LAGS = 200

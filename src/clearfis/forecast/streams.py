@@ -9,8 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError
 from clearfis.forecast.engine import Engine
+from clearfis.forecast.fitted import Filter, Fitted, Frame
 from clearfis.forecast.inputs import CHANGE, carried_forward, lags_read
-from clearfis.forecast.stored import Filter, Fitted, Frame
 from clearfis.kernels import filtering
 from clearfis.system import Constant, FuzzySystem, NumericInput
 from clearfis.system.firing import term_run

@@ -9,15 +9,15 @@ import pandas as pd
 
 from clearfis import progress
 from clearfis.arrays import Floats
+from clearfis.digits import rounded
 from clearfis.estimators.compact import CompactRegressor
 from clearfis.forecast.autoregression import LEAST_VARIANCE, fit_autoregression, windows_of
+from clearfis.forecast.fitted import Filter, Fitted
 from clearfis.forecast.inputs import CHANGE, TREND, lag_name
 from clearfis.forecast.signals import add_noise
-from clearfis.forecast.stored import Filter, Fitted
 from clearfis.forecast.streams import FilterStream, recent_extras
 from clearfis.learn.rows import threads
 from clearfis.system import Condition, Constant, FuzzySystem, Inference, NumericInput, Output, Rule
-from clearfis.system.digits import rounded
 from clearfis.system.partition import partition
 
 _MOST_READINGS = 6000

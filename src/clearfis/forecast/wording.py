@@ -2,9 +2,9 @@
 
 import textwrap
 
+from clearfis.digits import number
+from clearfis.forecast.fitted import Filter, Fitted
 from clearfis.forecast.inputs import CHANGE, TREND, lag_name, lags_read
-from clearfis.forecast.stored import Filter, Fitted
-from clearfis.system.digits import number
 
 _FIRING = {
     "expected": "its mean membership over that set",

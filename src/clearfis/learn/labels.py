@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clearfis.system.digits import number
+from clearfis.digits import number
 
 SCALES = {
     1: ("any",),

@@ -10,13 +10,13 @@ import numpy as np
 
 from clearfis import progress
 from clearfis.arrays import Floats
+from clearfis.digits import rounded
 from clearfis.errors import ClearfisError
+from clearfis.learn.refitting import refit
 from clearfis.learn.rows import Shard, Training
 from clearfis.learn.support import calibration
 from clearfis.system import Constant, FuzzySystem, Is, Linear, NumericInput, Term, mamdani
-from clearfis.system.digits import rounded
 from clearfis.system.inference import evaluate
-from clearfis.system.refitting import refit
 from clearfis.system.rules import Conclusion
 
 MAX_TERMS = 300

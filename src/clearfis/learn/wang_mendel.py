@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from clearfis.arrays import Floats, Integers
+from clearfis.digits import rounded
 from clearfis.errors import ClearfisError
 from clearfis.learn import labels
 from clearfis.learn.rows import LocalRows, Shard, Training
@@ -24,7 +25,6 @@ from clearfis.system import (
     Rule,
     Term,
 )
-from clearfis.system.digits import rounded
 from clearfis.system.firing import membership
 from clearfis.system.partition import partition
 from clearfis.system.variables import Input, NumericInput

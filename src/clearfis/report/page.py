@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from clearfis.errors import ClearfisError
+from clearfis.exchange.program import Defuzzify, compile_system
 from clearfis.files import PathLike, atomic_write
 from clearfis.forecast import Forecaster, evaluation
 from clearfis.forecast.wording import feed_sentences
@@ -20,9 +21,10 @@ from clearfis.report.figures import draw, new_figure
 from clearfis.report.forecast_plots import forecast_figure
 from clearfis.report.plots import plot_response, plot_terms, typical_row
 from clearfis.report.training_plots import plot_predictions
-from clearfis.system import FuzzySystem, commentary, frames, mamdani, wording
+from clearfis.system import FuzzySystem, mamdani
 from clearfis.system.expression import Expr
-from clearfis.system.program import Defuzzify, compile_system
+from clearfis.tables import frames
+from clearfis.text import commentary, wording
 
 _MOST_PLOTTED = 24
 _TEMPLATES = Environment(

@@ -8,14 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from clearfis.arrays import Floats
+from clearfis.digits import number, percent, rounded, signed
 from clearfis.errors import ClearfisError
 from clearfis.report.style import BLUE, GREY, INK, ORANGE, PALE, TERM_COLOURS, plain, prepared
-from clearfis.system import CategoricalInput, FuzzySystem, Linear, NumericInput, frames
-from clearfis.system.digits import number, percent, rounded, signed
+from clearfis.system import CategoricalInput, FuzzySystem, Linear, NumericInput
 from clearfis.system.firing import membership
 from clearfis.system.inference import evaluate, level, probabilities
 from clearfis.system.variables import Input
-from clearfis.system.wording import rule_phrases
+from clearfis.tables import frames
+from clearfis.text.wording import rule_phrases
 
 _MOST_BARS, _MOST_LEVELS = 20, 24
 
@@ -156,7 +157,7 @@ def _bars(ax: Axes, labels: list[str], lengths: Floats, starts: Any, texts: list
 def plot_rules(system: FuzzySystem, *, output: int = 0, ax: Axes | None = None) -> Axes:
     """The first 20 rules with their effects. A linear conclusion is drawn at a typical row."""
     target, typical = system.outputs[output], typical_row(system)
-    stated = [(r, c) for r, rule in enumerate(system.rules) if (c := rule.conclusions[output]) is not None][:_MOST_BARS]
+    stated = list(system.conclusions_for(output).items())[:_MOST_BARS]
     values = np.array([level(target, c) + (typical @ c.slopes if isinstance(c, Linear) else 0.0) for _, c in stated])
     adds = system.inference.kind == "sum"
     origin = 0.0 if adds else float(np.mean(target.range))

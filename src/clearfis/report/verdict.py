@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from clearfis.system import FuzzySystem
-from clearfis.system.commentary import score_text
+from clearfis.text.commentary import score_text
 
 
 def reach(system: FuzzySystem) -> float | None:

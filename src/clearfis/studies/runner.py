@@ -39,7 +39,8 @@ class Study:
 
     def __init__(self, folder: Path, n_jobs: int = -1) -> None:
         self.folder, self._n_jobs = folder, n_jobs
-        self._kept = folder / "finished"
+        # Absolute, since a worker process keeps the working directory that it was started in.
+        self._kept = folder.absolute() / "finished"
         self._kept.mkdir(parents=True, exist_ok=True)
 
     def run(self, stage: str, jobs: Sequence[Job]) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from sklearn.model_selection import train_test_split
 
 from clearfis.arrays import Floats
 from clearfis.estimators.anfis import MOANFISRegressor
-from clearfis.estimators.scoring import regression_scores
+from clearfis.workflow.scoring import regression_scores
 
 _FITS_IN_A_TASK = 10
 _MEASURES = ("distinguishability", "worst_crossing", "mean_crossing", "coverage", "centers_outside")

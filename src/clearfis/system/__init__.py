@@ -1,7 +1,6 @@
 """The FuzzySystem value and its parts."""
 
-from clearfis.system.explanation import Explanation
-from clearfis.system.fuzzy_system import FuzzySystem
+from clearfis.system.fuzzy_system import Explanation, FuzzySystem
 from clearfis.system.matlab_shapes import Sigmoid, SmoothShoulder, SmoothTrapezoid, TwoSidedGaussian, TwoSigmoids
 from clearfis.system.measures import Interpretability
 from clearfis.system.rules import Condition, Constant, Inference, Is, Linear, Rule

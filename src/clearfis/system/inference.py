@@ -1,29 +1,46 @@
 """From firing strengths to predictions."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clearfis.arrays import Floats
+from clearfis.errors import ClearfisError
 from clearfis.system import mamdani
-from clearfis.system.firing import shares
+from clearfis.system.core import System
+from clearfis.system.firing import membership, shares
 from clearfis.system.rules import Conclusion, Constant, Is, Linear
 from clearfis.system.variables import Classes, Output
 
-if TYPE_CHECKING:
-    from clearfis.system.fuzzy_system import FuzzySystem
 
-
-def firing(system: FuzzySystem, matrix: Floats, spreads: Floats | None = None) -> Floats:
+def firing(system: System, matrix: Floats, spreads: Floats | None = None) -> Floats:
     """Shape (rules, rows): shares of the total for a weighted average, and plain strengths otherwise."""
     if system.inference.kind == "average":
         return shares(system.rule_table.log_strengths(matrix, spreads))
     return system.rule_table.strengths(matrix, spreads)
 
 
-def evaluate(system: FuzzySystem, matrix: Floats, spreads: Floats | None = None) -> Floats:
+def firing_by_row(system: System, matrix: Floats) -> Floats:
+    """`firing` with shape (rows, rules), for a matrix of any length."""
+    result = np.empty((len(matrix), len(system.rules)))
+    for rows in system.rule_table.chunks(len(matrix)):
+        result[rows] = firing(system, matrix[rows]).T
+    return result
+
+
+def matched_terms(system: System, row: Floats) -> dict[str, dict[str, float]]:
+    """For each input in use, the terms that one encoded row matches, and how well."""
+    result = {}
+    for variable in system.used_inputs:
+        value = row[[system.inputs.index(variable)]]
+        labels = [term.label for term in variable.terms]
+        degrees = {label: float(membership(variable, n, value)[0]) for n, label in enumerate(labels)}
+        result[variable.name] = {label: degree for label, degree in degrees.items() if degree > 0}
+    return result
+
+
+def evaluate(system: System, matrix: Floats, spreads: Floats | None = None) -> Floats:
     """The outputs for an encoded matrix, shape (rows, outputs)."""
     result = np.empty((len(matrix), len(system.outputs)))
     for rows in system.rule_table.chunks(len(matrix)):
@@ -31,7 +48,7 @@ def evaluate(system: FuzzySystem, matrix: Floats, spreads: Floats | None = None)
     return np.where(np.isnan(result), [np.nan if o.default is None else o.default for o in system.outputs], result)
 
 
-def contributions(system: FuzzySystem, matrix: Floats, spreads: Floats | None = None) -> tuple[Floats, Floats]:
+def contributions(system: System, matrix: Floats, spreads: Floats | None = None) -> tuple[Floats, Floats]:
     """What each rule adds to each output, shape (outputs, rules, rows), and the outputs themselves before defaults.
 
     Where shapes are merged nothing is added up, and the first is NaN.
@@ -41,7 +58,7 @@ def contributions(system: FuzzySystem, matrix: Floats, spreads: Floats | None = 
     parts = np.zeros((len(system.outputs), *strengths.shape))
     totals = np.empty((len(system.outputs), len(matrix)))
     for index, output in enumerate(system.outputs):
-        stated = {r: c for r, rule in enumerate(system.rules) if (c := rule.conclusions[index]) is not None}
+        stated = system.conclusions_for(index)
         own, conclusions = strengths[list(stated)], list(stated.values())
         if inference.kind == "mamdani" and not inference.averages:
             parts[index] = np.nan
@@ -55,7 +72,22 @@ def contributions(system: FuzzySystem, matrix: Floats, spreads: Floats | None = 
     return parts, totals
 
 
-def _values(system: FuzzySystem, output: Output, conclusions: list[Conclusion], matrix: Floats) -> Floats:
+def decompose(system: System, matrix: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """The prediction, baseline, firing and contribution of each row, shaped as in an `Explanation`."""
+    prediction = evaluate(system, matrix)
+    parts = np.empty((len(matrix), len(system.rules), len(system.outputs)))
+    for rows in system.rule_table.chunks(len(matrix)):
+        parts[rows] = contributions(system, matrix[rows])[0].T
+    baseline = np.tile([float(output.baseline) for output in system.outputs], (len(matrix), 1))
+    if system.inference.kind != "sum":
+        # Where no rule fires, the whole prediction is the output's default.
+        baseline = np.where(parts.any(axis=1), 0.0, prediction)
+    if len(system.outputs) == 1:
+        prediction, baseline, parts = prediction[:, 0], baseline[:, 0], parts[..., 0]
+    return prediction, baseline, firing_by_row(system, matrix), parts
+
+
+def _values(system: System, output: Output, conclusions: list[Conclusion], matrix: Floats) -> Floats:
     """What each conclusion says, shape (conclusions, 1), or (conclusions, rows) if any is linear."""
     values = np.array([level(output, conclusion) for conclusion in conclusions], dtype=float)[:, None]
     if not any(isinstance(conclusion, Linear) for conclusion in conclusions):
@@ -82,3 +114,20 @@ def probabilities(classes: Classes, log_odds: Floats) -> Floats:
     if classes.link == "logistic":
         log_odds = np.column_stack([np.zeros(len(log_odds)), log_odds])
     return shares(log_odds.T).T
+
+
+def predictions(system: System, outputs: Floats) -> NDArray[Any]:
+    """From outputs (rows, outputs) to a classifier's labels, or to numbers without the axis of a lone output."""
+    if system.classes is not None:
+        return np.array(system.classes.labels)[probabilities(system.classes, outputs).argmax(axis=1)]
+    return outputs[:, 0] if len(system.outputs) == 1 else outputs
+
+
+def intervals(system: System, outputs: Floats, coverage: float) -> Floats:
+    """The lower and upper bounds around outputs (rows, 1), shape (rows, 2)."""
+    if system.calibration is None:
+        raise ClearfisError(
+            "This model has no intervals: it predicts classes, had too few rows, or was imported or edited. "
+            "For a numeric output, system.calibrate(X, y) on unseen rows gives it some."
+        )
+    return outputs + system.calibration.reach(coverage) * np.array([-1.0, 1.0])

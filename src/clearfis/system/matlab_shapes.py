@@ -2,14 +2,12 @@
 
 from typing import TypeAlias
 
-from clearfis.system.digits import number
 from clearfis.system.expression import Expr, call
 from clearfis.system.shapes import Bell, Cauchy, Curve, Gaussian, Shoulder, Trapezoid, Triangle
 from clearfis.system.value import require
 
 # A sigmoid counts as centred where it has risen to 0.98.
 _SATURATED = 4.0
-_SMOOTH_STEP = "2 u^2 up to u = 0.5 and 1 - 2 (1 - u)^2 beyond, where u is the straight line between the points given"
 
 
 def _sigmoid(x: Expr, slope: float, midpoint: float) -> Expr:
@@ -21,12 +19,11 @@ def _smooth_step(x: Expr, foot: float, top: float) -> Expr:
     return call("where", call("less", u, 0.5), 2.0 * call("square", u), 1.0 - 2.0 * call("square", 1.0 - u))
 
 
-class Sigmoid(Curve, frozen=True, tag="sigmoid"):
+class Sigmoid(Curve, frozen=True):
     """1 / (1 + exp(-slope (x - midpoint)))"""
 
     slope: float
     midpoint: float
-    formula = "1 / (1 + exp(-slope * (x - midpoint)))"
     positions, steepnesses = ("midpoint",), ("slope",)
 
     def _check(self) -> None:
@@ -43,11 +40,8 @@ class Sigmoid(Curve, frozen=True, tag="sigmoid"):
     def expression(self, x: Expr) -> Expr:
         return _sigmoid(x, self.slope, self.midpoint)
 
-    def describe(self) -> str:
-        return f"slope {number(self.slope)}, midpoint {number(self.midpoint)}"
 
-
-class TwoSigmoids(Curve, frozen=True, tag="two_sigmoids"):
+class TwoSigmoids(Curve, frozen=True):
     """The product of two sigmoids, or the absolute value of their `difference`."""
 
     first_slope: float
@@ -55,7 +49,6 @@ class TwoSigmoids(Curve, frozen=True, tag="two_sigmoids"):
     second_slope: float
     second_midpoint: float
     difference: bool = False
-    formula = "two curves 1 / (1 + exp(-slope * (x - midpoint))), combined as stated"
     positions, steepnesses = ("first_midpoint", "second_midpoint"), ("first_slope", "second_slope")
 
     def _check(self) -> None:
@@ -74,21 +67,14 @@ class TwoSigmoids(Curve, frozen=True, tag="two_sigmoids"):
         second = _sigmoid(x, self.second_slope, self.second_midpoint)
         return call("abs", first - second) if self.difference else first * second
 
-    def describe(self) -> str:
-        first, second = Sigmoid(self.first_slope, self.first_midpoint), Sigmoid(self.second_slope, self.second_midpoint)
-        return (
-            f"{'absolute difference' if self.difference else 'product'} of {first.describe()} and {second.describe()}"
-        )
 
-
-class TwoSidedGaussian(Curve, frozen=True, tag="two_sided_gaussian"):
+class TwoSidedGaussian(Curve, frozen=True):
     """A Gaussian's left half times another's right half, each 1 on its other side."""
 
     left_width: float
     left_center: float
     right_width: float
     right_center: float
-    formula = "exp(-((x - centre) / width)^2 / 2) below the left centre, times the same above the right centre"
     positions, spreads = ("left_center", "right_center"), ("left_width", "right_width")
 
     def _check(self) -> None:
@@ -106,24 +92,16 @@ class TwoSidedGaussian(Curve, frozen=True, tag="two_sided_gaussian"):
         left = Gaussian(self.left_center, self.left_width).expression(call("min", x, self.left_center))
         return left * Gaussian(self.right_center, self.right_width).expression(call("max", x, self.right_center))
 
-    def describe(self) -> str:
-        left, right = Gaussian(self.left_center, self.left_width), Gaussian(self.right_center, self.right_width)
-        return f"left {left.describe()}; right {right.describe()}"
 
-
-class SmoothShoulder(Shoulder, frozen=True, tag="smooth_shoulder"):
+class SmoothShoulder(Shoulder, frozen=True):
     """A Shoulder made of two parabolas: MATLAB's smf and zmf."""
-
-    formula = _SMOOTH_STEP
 
     def expression(self, x: Expr) -> Expr:
         return _smooth_step(x, self.foot, self.center)
 
 
-class SmoothTrapezoid(Trapezoid, frozen=True, tag="smooth_trapezoid"):
+class SmoothTrapezoid(Trapezoid, frozen=True):
     """A rising SmoothShoulder times a falling one: MATLAB's pimf."""
-
-    formula = _SMOOTH_STEP
 
     def _check(self) -> None:
         require(self.left < self.top_left and self.top_right < self.right, "each side needs its foot outside its top")

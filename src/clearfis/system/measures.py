@@ -1,24 +1,19 @@
 """How readable a system is, in numbers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError
+from clearfis.system.core import System
 from clearfis.system.firing import degree
 from clearfis.system.inference import firing, level
 from clearfis.system.matlab_shapes import NumericShape
 from clearfis.system.rules import Linear
 from clearfis.system.value import Value
 from clearfis.system.variables import CategoricalInput, Input, NumericInput
-
-if TYPE_CHECKING:
-    from clearfis.system.fuzzy_system import FuzzySystem
 
 ACTIVE = 0.1
 _POINTS = 1000
@@ -51,7 +46,7 @@ class Interpretability(Value, frozen=True):
     shape_drift: float | None
 
 
-def measure(system: FuzzySystem, matrix: Floats | None, before: FuzzySystem | None) -> Interpretability:
+def measure(system: System, matrix: Floats | None, before: System | None) -> Interpretability:
     scales = [v for v in system.used_inputs if isinstance(v, NumericInput) and v.terms and _span(v) > 0]
     distances, crossings, overlaps, normal, outside, covered, complementary = [], [], [], [], [], [], []
     for variable in scales:
@@ -122,7 +117,7 @@ def _jaccard(a: Floats, b: Floats) -> float:
     return float(np.minimum(a, b).sum() / union) if union else 0.0
 
 
-def _firing_counts(system: FuzzySystem, matrix: Floats) -> tuple[float | None, float | None]:
+def _firing_counts(system: System, matrix: Floats) -> tuple[float | None, float | None]:
     if not len(matrix):
         return None, None
     fired = active = 0
@@ -133,7 +128,7 @@ def _firing_counts(system: FuzzySystem, matrix: Floats) -> tuple[float | None, f
     return fired / len(matrix), active / len(matrix)
 
 
-def _drift(system: FuzzySystem, before: FuzzySystem) -> tuple[float, float]:
+def _drift(system: System, before: System) -> tuple[float, float]:
     tuned = {(v.name, t.label): t.shape for v in system.inputs if isinstance(v, NumericInput) for t in v.terms}
     moves, changes = [], []
     for variable in before.inputs:
@@ -149,7 +144,7 @@ def _drift(system: FuzzySystem, before: FuzzySystem) -> tuple[float, float]:
     return float(np.mean(moves)), float(np.mean(changes))
 
 
-def _consistency(system: FuzzySystem) -> float:
+def _consistency(system: System) -> float:
     """1 minus the mean disagreement between rules whose conditions are alike on every input."""
     if len(system.rules) < 2:
         return 1.0
@@ -160,16 +155,15 @@ def _consistency(system: FuzzySystem) -> float:
     middle = np.array([np.mean(v.range) if isinstance(v, NumericInput) else 0.0 for v in system.inputs])
     for index, output in enumerate(system.outputs):
         values = np.full(len(system.rules), np.nan)
-        for r, rule in enumerate(system.rules):
-            if (conclusion := rule.conclusions[index]) is not None:
-                tilt = middle @ conclusion.slopes if isinstance(conclusion, Linear) else 0.0
-                values[r] = level(output, conclusion) + tilt
+        for r, conclusion in system.conclusions_for(index).items():
+            tilt = middle @ conclusion.slopes if isinstance(conclusion, Linear) else 0.0
+            values[r] = level(output, conclusion) + tilt
         gaps = np.abs(values[first] - values[second]) / ((output.range[1] - output.range[0]) or 1.0)
         disagreements += list(np.minimum(gaps[~np.isnan(gaps)], 1.0))
     return 1.0 - float(np.mean(disagreements)) if disagreements else 1.0
 
 
-def _alike_pairs(system: FuzzySystem) -> tuple[np.ndarray, ...]:
+def _alike_pairs(system: System) -> tuple[np.ndarray, ...]:
     alike = np.triu(np.ones((len(system.rules),) * 2, dtype=bool), k=1)
     for variable in system.used_inputs:
         asked = [tuple(c for c in rule.conditions if c.input == variable.name) for rule in system.rules]

@@ -27,18 +27,18 @@ class Condition(Value, frozen=True):
         require(self.term is not None or self.through is None, "a run of terms needs a first term")
 
 
-class Constant(Value, frozen=True, tag_field="kind", tag="constant"):
+class Constant(Value, frozen=True):
     value: float
 
 
-class Linear(Value, frozen=True, tag_field="kind", tag="linear"):
+class Linear(Value, frozen=True):
     """intercept + sum of slope * input, with one slope for each of the system's inputs."""
 
     intercept: float
     slopes: tuple[float, ...]
 
 
-class Is(Value, frozen=True, tag_field="kind", tag="term"):
+class Is(Value, frozen=True):
     """A Mamdani conclusion: the output is `term`, hedged and negated as in a Condition."""
 
     term: str

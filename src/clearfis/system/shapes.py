@@ -9,15 +9,12 @@ from typing import ClassVar, Self
 import numpy as np
 
 from clearfis.arrays import Floats
-from clearfis.system.digits import number
 from clearfis.system.expression import Expr, call, compute, named
 from clearfis.system.value import Value, require, require_unique
 
 
-class Curve(Value, frozen=True, tag_field="kind"):
+class Curve(Value, frozen=True):
     """A shape over numbers. NaN gives NaN, and infinity gives the limit."""
-
-    formula: ClassVar[str] = ""
 
     positions: ClassVar[tuple[str, ...]] = ("center",)
     spreads: ClassVar[tuple[str, ...]] = ()
@@ -43,10 +40,6 @@ class Curve(Value, frozen=True, tag_field="kind"):
         with np.errstate(divide="ignore"):
             return np.log(self.membership(x))
 
-    def describe(self) -> str:
-        """The parameters in words, with every digit."""
-        raise NotImplementedError
-
 
 class Bump(Curve, frozen=True):
     """A smooth symmetric shape, a function of z = (x - center) / width."""
@@ -68,14 +61,9 @@ class Bump(Curve, frozen=True):
     def membership(self, x: Floats) -> Floats:
         return np.exp(self.log_membership(x))
 
-    def describe(self) -> str:
-        return f"centre {number(self.center)}, width {number(self.width)}"
 
-
-class Cauchy(Bump, frozen=True, tag="cauchy"):
+class Cauchy(Bump, frozen=True):
     """1 / (1 + z^2)"""
-
-    formula = "1 / (1 + ((x - centre) / width)^2)"
 
     def expression(self, x: Expr) -> Expr:
         return 1.0 / (1.0 + self._square(x))
@@ -86,10 +74,8 @@ class Cauchy(Bump, frozen=True, tag="cauchy"):
         return np.where(np.isinf(z), -np.inf, -np.log1p(np.minimum(z, 1e150) ** 2))
 
 
-class Gaussian(Bump, frozen=True, tag="gaussian"):
+class Gaussian(Bump, frozen=True):
     """exp(-z^2 / 2)"""
-
-    formula = "exp(-((x - centre) / width)^2 / 2)"
 
     def expression(self, x: Expr) -> Expr:
         return call("exp", -0.5 * self._square(x))
@@ -99,11 +85,10 @@ class Gaussian(Bump, frozen=True, tag="gaussian"):
             return -0.5 * self._z(x) ** 2
 
 
-class Bell(Bump, frozen=True, tag="bell"):
+class Bell(Bump, frozen=True):
     """1 / (1 + |z|^(2 slope))"""
 
     slope: float = 2.0
-    formula = "1 / (1 + abs((x - centre) / width)^(2 * slope))"
 
     def expression(self, x: Expr) -> Expr:
         return 1.0 / (1.0 + call("pow", self._square(x), self.slope))
@@ -116,9 +101,6 @@ class Bell(Bump, frozen=True, tag="bell"):
         with np.errstate(divide="ignore", invalid="ignore"):
             return -np.logaddexp(0.0, 2 * self.slope * np.log(self._z(x)))
 
-    def describe(self) -> str:
-        return f"{Bump.describe(self)}, slope {number(self.slope)}"
-
 
 def _edge(x: Expr, foot: float, top: float, rises: bool) -> Expr:
     """0 at `foot` and 1 at `top`. A vertical edge belongs to the top."""
@@ -128,17 +110,13 @@ def _edge(x: Expr, foot: float, top: float, rises: bool) -> Expr:
     return call("where", call("isnan", x), x, call("where", beyond, 0.0, 1.0))
 
 
-_STRAIGHT = "a straight line between the points given"
-
-
-class Triangle(Curve, frozen=True, tag="triangle"):
+class Triangle(Curve, frozen=True):
     """0 at `left`, 1 at `center`, 0 at `right`, and straight in between."""
 
     left: float
     center: float
     right: float
     positions = ("left", "center", "right")
-    formula = _STRAIGHT
 
     def _check(self) -> None:
         require(self.left <= self.center <= self.right, "a triangle's corners must not decrease")
@@ -150,11 +128,8 @@ class Triangle(Curve, frozen=True, tag="triangle"):
     def expression(self, x: Expr) -> Expr:
         return call("min", _edge(x, self.left, self.center, True), _edge(x, self.right, self.center, False))
 
-    def describe(self) -> str:
-        return f"0 at {number(self.left)}, 1 at {number(self.center)}, 0 at {number(self.right)}"
 
-
-class Trapezoid(Curve, frozen=True, tag="trapezoid"):
+class Trapezoid(Curve, frozen=True):
     """0 at `left`, 1 from `top_left` to `top_right`, 0 at `right`, and straight in between."""
 
     left: float
@@ -162,7 +137,6 @@ class Trapezoid(Curve, frozen=True, tag="trapezoid"):
     top_right: float
     right: float
     positions = ("left", "top_left", "top_right", "right")
-    formula = _STRAIGHT
 
     def _check(self) -> None:
         in_order = self.left <= self.top_left <= self.top_right <= self.right
@@ -179,18 +153,13 @@ class Trapezoid(Curve, frozen=True, tag="trapezoid"):
     def expression(self, x: Expr) -> Expr:
         return call("min", _edge(x, self.left, self.top_left, True), _edge(x, self.right, self.top_right, False))
 
-    def describe(self) -> str:
-        top = f"1 from {number(self.top_left)} to {number(self.top_right)}"
-        return f"0 at {number(self.left)}, {top}, 0 at {number(self.right)}"
 
-
-class Shoulder(Curve, frozen=True, tag="shoulder"):
+class Shoulder(Curve, frozen=True):
     """0 at `foot`, 1 at `center` and beyond, and straight in between. It may rise or fall."""
 
     foot: float
     center: float
     positions = ("foot", "center")
-    formula = _STRAIGHT
 
     def _check(self) -> None:
         require(self.foot != self.center, "a shoulder's foot and centre must differ")
@@ -202,13 +171,8 @@ class Shoulder(Curve, frozen=True, tag="shoulder"):
     def expression(self, x: Expr) -> Expr:
         return call("rise", x, self.foot, self.center)
 
-    def describe(self) -> str:
-        if self.foot < self.center:
-            return f"0 at {number(self.foot)}, 1 from {number(self.center)} up"
-        return f"1 up to {number(self.center)}, 0 at {number(self.foot)}"
 
-
-class Levels(Value, frozen=True, tag_field="kind", tag="levels"):
+class Levels(Value, frozen=True):
     """A set of category levels.
 
     Each belongs fully unless `degrees` says how much. A level that the input does not know

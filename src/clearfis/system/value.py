@@ -11,7 +11,7 @@ import numpy as np
 from clearfis.errors import ClearfisError, listing
 
 
-class Value(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, repr_omit_defaults=True):
+class Value(msgspec.Struct, frozen=True, repr_omit_defaults=True):
     """Lists and NumPy numbers are accepted, and stored as tuples and Python numbers."""
 
     def __post_init__(self) -> None:

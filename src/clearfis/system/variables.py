@@ -42,7 +42,7 @@ def _check_scale(name: str, bounds: tuple[float, float], terms: tuple[Term, ...]
     require_unique((term.label for term in terms), f"the terms of {name!r}")
 
 
-class NumericInput(Value, frozen=True, tag_field="kind", tag="numeric"):
+class NumericInput(Value, frozen=True):
     """A measured input.
 
     `range` is what training saw. A missing value counts as `fill`, or is an error where that is None.
@@ -71,7 +71,7 @@ class NumericInput(Value, frozen=True, tag_field="kind", tag="numeric"):
         return (values < self.range[0]) | (values > self.range[1])
 
 
-class CategoricalInput(Value, frozen=True, tag_field="kind", tag="categorical"):
+class CategoricalInput(Value, frozen=True):
     """An input with named levels, encoded by position; an unseen level is `len(levels)`.
 
     A missing value counts as the level `fill`, or as an unseen level where that is None.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from clearfis.errors import ClearfisError, listing
-from clearfis.system.frames import level_name
+from clearfis.tables.frames import level_name
 
 MISSING = {
     "",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from clearfis.errors import ClearfisError, listing
-from clearfis.system.fuzzy_system import MAX_INPUTS
+from clearfis.system.core import MAX_INPUTS
 from clearfis.tables.cells import is_missing, is_numeric, tidy
 from clearfis.tables.sources import HEAD_ROWS, Row
 

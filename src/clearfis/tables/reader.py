@@ -10,7 +10,7 @@ import pandas as pd
 from clearfis.errors import ClearfisError, listing, suggestion
 from clearfis.files import PathLike
 from clearfis.system import CategoricalInput, FuzzySystem
-from clearfis.system.fuzzy_system import MAX_INPUTS
+from clearfis.system.core import MAX_INPUTS
 from clearfis.tables import dates
 from clearfis.tables.cells import Interpreter, tidy
 from clearfis.tables.layout import Layout, locate
@@ -43,7 +43,7 @@ class Table:
         units = [f"read {name!r} without its {unit!r}" for name, unit in self._interpreter.units.items() if unit]
         return [*self._source.notes, *self.layout.notes, *units, *self._interpreter.notes.values()]
 
-    def find(self, wanted: str) -> str:
+    def find(self, wanted: str | int) -> str:
         return find_column(self.names, wanted)
 
     def chunks(self) -> Iterator[pd.DataFrame]:
@@ -147,8 +147,9 @@ def _by_name(names: Collection[str], wanted: str) -> str | None:
     return alike[0] if alike else None
 
 
-def find_column(names: Sequence[str], wanted: str) -> str:
+def find_column(names: Sequence[str], wanted: str | int) -> str:
     """The column with this name, whatever its case and spaces, or else at this position from 1."""
+    wanted = str(wanted)
     if name := _by_name(names, wanted):
         return name
     if re.fullmatch(r"\s*[0-9]{1,9}\s*", wanted):

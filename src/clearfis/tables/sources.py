@@ -17,9 +17,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, TypeAlias, cast
 
+from clearfis.digits import number
 from clearfis.errors import ClearfisError, listing, suggestion
 from clearfis.files import PathLike, encoding_of
-from clearfis.system.digits import number
 from clearfis.tables.options import ReadOptions
 
 Row: TypeAlias = tuple[int, list[str]]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from clearfis.arrays import Floats
+from clearfis.digits import rounded
 from clearfis.learn import labels
 from clearfis.learn.alternating.network import Network
 from clearfis.learn.alternating.settings import FAMILIES, Settings
@@ -28,7 +29,6 @@ from clearfis.system import (
     Rule,
     Term,
 )
-from clearfis.system.digits import rounded
 from clearfis.system.inference import level
 
 _SHAPES: dict[str, type[Cauchy | Gaussian | Bell]] = {"cauchy": Cauchy, "gaussian": Gaussian, "bell": Bell}

@@ -6,6 +6,7 @@ from math import inf
 import numpy as np
 
 from clearfis.arrays import Floats
+from clearfis.digits import number, rounded
 from clearfis.learn import labels
 from clearfis.learn.compact.axes import Gaps, Levels, Scale
 from clearfis.learn.compact.finishing import Peaks
@@ -25,7 +26,6 @@ from clearfis.system import (
     Rule,
     shapes,
 )
-from clearfis.system.digits import number, rounded
 from clearfis.system.partition import partition
 from clearfis.system.variables import Input
 

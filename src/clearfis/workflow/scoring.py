@@ -19,9 +19,10 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError
 from clearfis.estimators.base import FuzzyEstimator
-from clearfis.system import CategoricalInput, frames
+from clearfis.system import CategoricalInput
 from clearfis.system.evidence import Scorecard
 from clearfis.system.variables import Input
+from clearfis.tables import frames
 
 TEST_SHARE = 0.2
 LEAST_ROWS = 6

@@ -1,17 +1,11 @@
 """Reasons to doubt a row's prediction."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from clearfis.arrays import Floats
+from clearfis.system import FuzzySystem
 from clearfis.system.inference import firing
 from clearfis.system.variables import CategoricalInput
-
-if TYPE_CHECKING:
-    from clearfis.system.fuzzy_system import FuzzySystem
 
 
 def cautions(system: FuzzySystem, matrix: Floats) -> list[list[str]]:

@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 from math import inf, log, nan
 from typing import NamedTuple
 
+from clearfis.system import FuzzySystem
 from clearfis.system.expression import Expr, Operand, call, joined, named
 from clearfis.system.firing import term_run
-from clearfis.system.fuzzy_system import FuzzySystem
 from clearfis.system.inference import level
 from clearfis.system.rules import Conclusion, Condition, Is, Linear, Rule
 from clearfis.system.shapes import Bump, Gaussian
 from clearfis.system.variables import CategoricalInput, Input, NumericInput, Output, Term
-from clearfis.system.wording import condition_text, rule_text
+from clearfis.text.wording import condition_text, rule_text
 
 POINT = "point"
 
@@ -117,7 +117,7 @@ def compile_system(system: FuzzySystem) -> Program:
         plain = [program.let(f"rule{r + 1}", call("exp", s)) if in_logs else s for r, s in every.items()]
         program.firing = [strength.args[0] for strength in plain]
     for index, output in enumerate(system.outputs):
-        stated = {r: c for r, rule in enumerate(system.rules) if (c := rule.conclusions[index]) is not None}
+        stated = system.conclusions_for(index)
         default = nan if output.default is None else output.default
         result: Operand
         if inference.kind == "sum":

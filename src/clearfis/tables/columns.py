@@ -10,9 +10,9 @@ import pandas as pd
 
 from clearfis.errors import ClearfisError, listing, suggestion
 from clearfis.system import CategoricalInput, NumericInput
-from clearfis.system.frames import has_names, level_name, numbers
-from clearfis.system.fuzzy_system import MAX_INPUTS
+from clearfis.system.core import MAX_INPUTS
 from clearfis.system.variables import MAX_LEVELS, Input
+from clearfis.tables.frames import has_names, level_name, numbers
 
 MISSING_LEVEL = "missing"
 CONSTANT, EMPTY, DATE, IDENTIFIER = (

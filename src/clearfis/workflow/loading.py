@@ -2,25 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from clearfis.errors import ClearfisError
 from clearfis.files import PathLike
-from clearfis.system import FuzzySystem, model_file
+from clearfis.store import model_file, systems, v2
+from clearfis.system import FuzzySystem
 
 if TYPE_CHECKING:
     from clearfis.forecast import Forecaster
-
-
-def _saved_forecaster() -> type[Any]:
-    from clearfis.forecast.stored import Saved
-
-    return Saved
-
-
-_KINDS: dict[str, Callable[[], type[Any]]] = {"system": lambda: FuzzySystem, "forecaster": _saved_forecaster}
 
 
 def load(path: PathLike) -> FuzzySystem | Forecaster:
@@ -29,13 +20,13 @@ def load(path: PathLike) -> FuzzySystem | Forecaster:
         from clearfis.exchange import read
 
         return read(path)
-    model = model_file.read(path, _KINDS)
-    if isinstance(model, FuzzySystem):
-        return model
-    from clearfis.forecast.restore import restore
-
+    record = model_file.read(path)
     try:
-        return restore(model)
+        if isinstance(record, v2.Forecaster):
+            from clearfis.store import forecasters  # Loads scikit-learn and Numba, which a system does without.
+
+            return forecasters.restore(record)
+        return systems.restore(record)
     except ClearfisError as error:
         raise ClearfisError(f"{path} is not a valid model: {error}") from None
 
@@ -45,4 +36,12 @@ def load_system(path: PathLike) -> FuzzySystem:
     model = load(path)
     if not isinstance(model, FuzzySystem):
         raise ClearfisError(f"{path} is a forecaster. Feed it readings with: clearfis stream {path}")
+    return model
+
+
+def load_forecaster(path: PathLike) -> Forecaster:
+    """Read a model that forecasts a series."""
+    model = load(path)
+    if isinstance(model, FuzzySystem):
+        raise ClearfisError(f"{path} predicts rows of a table. Make a forecaster with: clearfis forecast -o")
     return model

@@ -1,20 +1,19 @@
-"""The model file: a JSON envelope around one validated value. Reading it runs no code."""
+"""The model file: a JSON envelope around one record. Reading it runs no code."""
 
 import codecs
-from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
 
 import msgspec
 
 from clearfis.errors import ClearfisError
 from clearfis.files import PathLike, atomic_write
+from clearfis.store import v1, v2
+from clearfis.store.migrations import MIGRATIONS
 
 FORMAT = "clearfis"
-VERSION = 1
+SCHEMAS = {1: v1.KINDS, 2: v2.KINDS}
+VERSION = max(SCHEMAS)
 MAX_BYTES = 64 * 2**20
-
-T = TypeVar("T")
 
 
 class Envelope(msgspec.Struct, frozen=True):
@@ -26,7 +25,7 @@ class Envelope(msgspec.Struct, frozen=True):
     model: msgspec.Raw = msgspec.Raw(b"null")
 
 
-def write(path: PathLike, kind: str, model: Any) -> None:
+def write(path: PathLike, kind: str, model: v1.Record) -> None:
     envelope = Envelope(FORMAT, VERSION, kind, msgspec.Raw(msgspec.json.encode(model)))
     content = msgspec.json.format(msgspec.json.encode(envelope), indent=1) + b"\n"
     if len(content) > MAX_BYTES:
@@ -35,8 +34,8 @@ def write(path: PathLike, kind: str, model: Any) -> None:
         file.write(content)
 
 
-def read(path: PathLike, kinds: Mapping[str, Callable[[], type[T]]]) -> T:
-    """Read a model of one of the given kinds, each of which comes with a function that imports its type."""
+def read(path: PathLike) -> v1.Record:
+    """The file's model, read by the schema of its own version and migrated to the latest."""
     with Path(path).open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
@@ -51,12 +50,15 @@ def read(path: PathLike, kinds: Mapping[str, Callable[[], type[T]]]) -> T:
                 f"{path} has format version {envelope.version}, and this clearfis reads up to "
                 f"version {VERSION}. Upgrade clearfis to open it."
             )
-        if envelope.version < 1 or envelope.kind not in kinds:
+        if envelope.version < 1 or envelope.kind not in SCHEMAS[envelope.version]:
             raise ClearfisError(f"{path} has an unknown version ({envelope.version}) or kind ({envelope.kind!r}).")
-        return msgspec.json.decode(envelope.model, type=kinds[envelope.kind]())
+        model = msgspec.json.decode(envelope.model, type=SCHEMAS[envelope.version][envelope.kind])
     except msgspec.ValidationError as error:
         raise ClearfisError(f"{path} is not a valid model: {error}") from None
     except (msgspec.DecodeError, UnicodeError) as error:
         raise ClearfisError(f"{path} is cut short or is not a JSON model file: {error}") from None
     except RecursionError:
         raise ClearfisError(f"{path} is nested too deeply to be a model file.") from None
+    for version in range(envelope.version, VERSION):
+        model = MIGRATIONS[version](model)
+    return model

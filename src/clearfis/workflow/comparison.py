@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,13 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from clearfis import progress
 from clearfis.errors import ClearfisError
-from clearfis.estimators import scoring
 from clearfis.estimators.anfis import ANFISRegressor, XANFISRegressor
-from clearfis.estimators.columns import describe_columns
 from clearfis.estimators.compact import CompactClassifier, CompactRegressor
+from clearfis.tables.columns import describe_columns
+from clearfis.tables.dataset import Dataset
+from clearfis.text.commentary import SCORE_NAMES, score_rows
+from clearfis.text.layout import grid
+from clearfis.workflow import scoring
 
 OURS = "compact rules"
 _TREE_LEAVES = 12
@@ -37,10 +40,32 @@ def size_of(model: Any) -> tuple[float, str]:
     return last.n_iter_ * last.n_trees_per_iteration_, "trees"
 
 
-def compare(
-    X: pd.DataFrame, y: pd.Series, categories: Sequence[str], for_classes: bool, folds: int, seed: int
-) -> pd.DataFrame:
-    """A row for each model: its mean scores over the folds, `size` and `unit`, and the `seconds` of a fit."""
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`table` has a row for each model: its mean scores, its `size` in some `unit`, and the `seconds` of a fit."""
+
+    table: pd.DataFrame
+    folds: int
+
+    def __str__(self) -> str:
+        header, *rows = score_rows(self.table.to_dict("index"))
+        for row, model in zip(rows, self.table.to_dict("records"), strict=True):
+            row += [f"{model['size']:,.0f} {model['unit']}", f"{model['seconds']:.2f} s"]
+        return f"Mean of {self.folds} folds\n{grid([[*header, 'size', 'fit time'], *rows])}\n\n{self._cost()}"
+
+    def _cost(self) -> str:
+        key = "accuracy" if "accuracy" in self.table else "r2"
+        scores, measure = self.table[key], SCORE_NAMES[key]
+        best = scores.drop(OURS).idxmax()
+        if (gap := scores[best] - scores[OURS]) < 0.0005:
+            return f"Readability costs nothing here: no other model has a higher {measure} than the {OURS}."
+        both = f"{scores[OURS]:.3f} for {OURS}, {scores[best]:.3f} for {best}"
+        return f"Readability costs {gap:.3f} in {measure} here: {both}."
+
+
+def compare(dataset: Dataset, *, folds: int = 5, seed: int = 0) -> Comparison:
+    """Cross-validate our learners beside a linear model, a small tree and boosting, as `clearfis compare` does."""
+    (X, y), categories, for_classes = dataset, dataset.categories, dataset.for_classes
     if len(y) < 4 * folds or (for_classes and y.value_counts().min() < 2):
         raise ClearfisError(f"{folds} folds need at least {4 * folds} rows, and at least 2 of each class.")
     inputs = list(describe_columns(X, categories).inputs)
@@ -72,6 +97,5 @@ def compare(
                 )
     groups = pd.DataFrame(rows).groupby(["model", "unit"], sort=False)
     # The median time leaves out a first fit's loading and compiling.
-    return (
-        groups.mean().assign(seconds=groups["seconds"].median(), size=lambda t: np.rint(t["size"])).reset_index("unit")
-    )
+    table = groups.mean().assign(seconds=groups["seconds"].median(), size=lambda means: np.rint(means["size"]))
+    return Comparison(table.reset_index("unit"), folds)

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from clearfis.arrays import Floats
+from clearfis.digits import number
 from clearfis.errors import ClearfisError, listing, suggestion
-from clearfis.system.digits import number
+from clearfis.system.core import System
 from clearfis.system.variables import CategoricalInput, Input
 
 
@@ -127,3 +128,17 @@ def widths(given: Any, inputs: Sequence[Input], n_rows: int) -> Floats:
     if not (np.isfinite(result) & (result >= 0)).all():
         raise ClearfisError("input_width must be finite and not negative.")
     return result
+
+
+def targets(system: System, y: Any, n_rows: int) -> Floats:
+    """Shape (rows, outputs), or a classifier's indicators (rows, classes)."""
+    table = pd.DataFrame(np.asarray(y).reshape(len(y), -1))
+    if table.shape != (n_rows, 1 if system.classes else len(system.outputs)) or table.isna().any(axis=None):
+        raise ClearfisError(f"y must have a value for each of the {n_rows} rows and each output.")
+    if system.classes is None:
+        return np.column_stack([numbers(table[n], output.name) for n, output in enumerate(system.outputs)])
+    names = table[0].map(level_name).to_numpy(dtype=object)
+    indicators = names[:, None] == np.array([level_name(label) for label in system.classes.labels], dtype=object)
+    if not indicators.any(axis=1).all():
+        raise ClearfisError(f"The model has no class {listing(set(names[~indicators.any(axis=1)]))}.")
+    return indicators.astype(float)

@@ -1,41 +1,17 @@
 """New conclusions for fixed conditions and terms."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
-import pandas as pd
 
 from clearfis.arrays import Floats
-from clearfis.errors import ClearfisError, listing
-from clearfis.system import frames
-from clearfis.system.digits import rounded
-from clearfis.system.editing import changed
+from clearfis.digits import rounded
+from clearfis.system import FuzzySystem
 from clearfis.system.firing import shares
 from clearfis.system.inference import firing, level, probabilities
 from clearfis.system.rules import Conclusion, Constant, Is, Linear
 from clearfis.system.variables import Classes, NumericInput
 
-if TYPE_CHECKING:
-    from clearfis.system.fuzzy_system import FuzzySystem
-
 # Toward the present conclusions, so that a rule which the rows never fire keeps its own.
 _RIDGE, _LOG_ODDS_RIDGE = 1e-3, 0.1
-
-
-def targets(system: FuzzySystem, y: Any, n_rows: int) -> Floats:
-    """Shape (rows, outputs), or a classifier's indicators (rows, classes)."""
-    table = pd.DataFrame(np.asarray(y).reshape(len(y), -1))
-    if table.shape != (n_rows, 1 if system.classes else len(system.outputs)) or table.isna().any(axis=None):
-        raise ClearfisError(f"y must have a value for each of the {n_rows} rows and each output.")
-    if system.classes is None:
-        return np.column_stack([frames.numbers(table[n], output.name) for n, output in enumerate(system.outputs)])
-    names = table[0].map(frames.level_name).to_numpy(dtype=object)
-    indicators = names[:, None] == np.array([frames.level_name(label) for label in system.classes.labels], dtype=object)
-    if not indicators.any(axis=1).all():
-        raise ClearfisError(f"The model has no class {listing(set(names[~indicators.any(axis=1)]))}.")
-    return indicators.astype(float)
 
 
 def refit(system: FuzzySystem, matrix: Floats, goal: Floats, weight: Floats | None = None) -> FuzzySystem:
@@ -46,14 +22,14 @@ def refit(system: FuzzySystem, matrix: Floats, goal: Floats, weight: Floats | No
     else:
         system = _log_odds(system, system.classes, matrix, goal, weight)
     supports = firing(system, matrix) @ weight / weight.sum()
-    return changed(
-        system, rules=[r.replace(support=float(f"{s:.4g}")) for r, s in zip(system.rules, supports, strict=True)]
+    return system.changed(
+        rules=[r.replace(support=float(f"{s:.4g}")) for r, s in zip(system.rules, supports, strict=True)]
     )
 
 
 def _least_squares(system: FuzzySystem, index: int, matrix: Floats, y: Floats, weight: Floats) -> FuzzySystem:
     output, adds = system.outputs[index], system.inference.kind == "sum"
-    stated = {r: c for r, rule in enumerate(system.rules) if (c := rule.conclusions[index]) is not None}
+    stated = system.conclusions_for(index)
     table = system.rule_table
     strengths = table.strengths(matrix)[list(stated)] if adds else shares(table.log_strengths(matrix)[list(stated)])
     sloped = [j for j, v in enumerate(system.inputs) if isinstance(v, NumericInput) and v in system.used_inputs]

@@ -1,25 +1,46 @@
 """From a table to an evenly spaced series."""
 
+import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
-from clearfis.cli import console
-from clearfis.errors import ClearfisError
-from clearfis.forecast import calendar
-from clearfis.system.digits import counted
-from clearfis.tables import dates
-from clearfis.tables.reader import Table
+from clearfis.digits import counted
+from clearfis.errors import ClearfisError, ClearfisWarning
+from clearfis.files import PathLike
+from clearfis.tables import calendar, dates
+from clearfis.tables.options import ReadOptions
+from clearfis.tables.reader import Table, open_table
 
 _IGNORE = "To take the rows as they stand, one step apart, pass --dates ignore."
 
 
-def evenly_spaced(table: Table, columns: Sequence[str], date_order: str) -> pd.DataFrame:
-    """The columns as numbers, oldest first: by date where the table has dates, and by step from 1 otherwise."""
+def read_series(
+    path: PathLike, column: str | int | Sequence[str | int], *, dates: str = "auto", **reading: Any
+) -> pd.Series | pd.DataFrame:
+    """Read evenly spaced readings, oldest first, as `clearfis forecast` does.
+
+    The index holds the dates where the file has them, and otherwise the steps from 1. Whatever was skipped or
+    bridged is said in a warning.
+
+    Parameters
+    ----------
+    column : A name or a position from 1, for a Series; or a list of them, for a data frame.
+    dates : "day-first" or "month-first" for dates such as 01/02/2024, or "ignore" to take the rows as they stand.
+    **reading : `sheet`, `missing`, `decimal`, `delimiter`, `encoding` and `header`, as in `ReadOptions`.
+    """
+    wanted = [column] if isinstance(column, str | int) else column
+    with open_table(path, ReadOptions(**reading)) as table:
+        series = _evenly_spaced(table, list(dict.fromkeys(map(table.find, wanted))), dates)
+    return series.iloc[:, 0] if isinstance(column, str | int) else series
+
+
+def _evenly_spaced(table: Table, columns: Sequence[str], date_order: str) -> pd.DataFrame:
     whole = table.whole()
     series = pd.DataFrame({name: table.numbers(whole[name]) for name in columns}).set_axis(range(1, len(whole) + 1))
     for note in table.notes:
-        console.note(f"Note: {note}.")
+        warnings.warn(f"{note}.", ClearfisWarning, stacklevel=3)
     stamps = {name: table.values(whole[name]) for name in table.names if table.is_date(whole[name])}
     name = next((name for name in stamps if dates.looks_like_dates(stamps[name])), None)
     if name is None or date_order == "ignore" or len(series) < 3:
@@ -45,7 +66,9 @@ def evenly_spaced(table: Table, columns: Sequence[str], date_order: str) -> pd.D
             "Pass --dates day-first or --dates month-first."
         )
     if absent := len(results[0]) - len(series):
-        console.note(f"Note: the file skips {counted(absent, 'date')}; the readings there are bridged.")
+        warnings.warn(
+            f"the file skips {counted(absent, 'date')}; the readings there are bridged.", ClearfisWarning, stacklevel=3
+        )
     return results[0]
 
 

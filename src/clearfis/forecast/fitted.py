@@ -1,4 +1,4 @@
-"""A fitted forecaster as a value: what its model file holds."""
+"""A fitted forecaster as a value: everything about it that readings do not change."""
 
 from typing import Literal, TypeAlias
 
@@ -11,7 +11,7 @@ NoiseEstimator: TypeAlias = Literal["difference", "third_difference", "deviation
 MAX_FRAME = 1000
 
 
-class Frame(Value, frozen=True, tag_field="kind", tag="frame"):
+class Frame(Value, frozen=True):
     """ADONiS's fuzzifier: a reading's width is the noise in the last `size` readings."""
 
     size: int
@@ -21,7 +21,7 @@ class Frame(Value, frozen=True, tag_field="kind", tag="frame"):
         require(4 <= self.size <= MAX_FRAME, f"a frame must hold 4 to {MAX_FRAME} readings")
 
 
-class Filter(Value, frozen=True, tag_field="kind", tag="filter"):
+class Filter(Value, frozen=True):
     """The filtering fuzzifier; see `kernels.filtering.Dynamics`. With a `rule_wander` it predicts by the rules."""
 
     mean: float
@@ -70,10 +70,3 @@ class Fitted(Value, frozen=True):
             require(
                 len(self.fuzzifier.by_extra) == len(self.extra) * self.lags, "the filter does not fit the extra series"
             )
-
-
-class Saved(Value, frozen=True):
-    """`state` holds the stream's arrays, flattened; NaN, which JSON lacks, is None."""
-
-    fitted: Fitted
-    state: dict[str, tuple[float | None, ...]]

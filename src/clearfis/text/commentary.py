@@ -1,6 +1,6 @@
 """The interpretability measures, in words for someone who has not met them before."""
 
-from clearfis.system.digits import counted, percent
+from clearfis.digits import counted, percent
 from clearfis.system.measures import Interpretability
 
 DISTINCT_BELOW = 0.7

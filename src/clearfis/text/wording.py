@@ -1,20 +1,16 @@
 """A system in words, with every number that prediction uses."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Sequence
 from html import escape
-from typing import TYPE_CHECKING
 
-from clearfis.system.digits import counted, number, percent, rounded, signed
+from clearfis.digits import counted, number, percent, rounded, signed
+from clearfis.system import FuzzySystem
 from clearfis.system.firing import term_run
 from clearfis.system.rules import Conclusion, Condition, Constant, Is, Rule
 from clearfis.system.shapes import Bump
 from clearfis.system.variables import CategoricalInput, Group, Input, NumericInput, Output, Term
-
-if TYPE_CHECKING:
-    from clearfis.system.fuzzy_system import FuzzySystem
+from clearfis.text.shapes import FORMULAS, shape_text
 
 WIDTH = 110
 HEDGES = {0.5: "somewhat", 2.0: "very", 3.0: "extremely"}
@@ -157,7 +153,7 @@ def term_text(variable: Input | Output, term: Term | Group, name_shape: bool) ->
         else:
             members = f"1 for {', '.join(levels.levels)}; 0 for other levels"
         return f"{members}; {number(levels.unseen)} if unseen"
-    text = term.shape.describe()
+    text = shape_text(term.shape)
     if name_shape:
         text = f"{type(term.shape).__name__}: {text}"
     is_bump = isinstance(variable, NumericInput) and isinstance(term.shape, Bump)
@@ -172,7 +168,7 @@ def _formulas(system: FuzzySystem) -> dict[str, str]:
     for variable in (*system.used_inputs, *system.outputs):
         for term in variable.terms:
             if isinstance(term, Term):
-                names.setdefault(term.shape.formula, {})[type(term.shape).__name__] = None
+                names.setdefault(FORMULAS[type(term.shape)], {})[type(term.shape).__name__] = None
     return {formula: ", ".join(shapes) for formula, shapes in names.items()}
 
 

@@ -7,7 +7,7 @@ from clearfis.errors import ClearfisError, suggestion
 from clearfis.system.rules import Conclusion, Condition, Constant, Is, Linear, Rule
 from clearfis.system.shapes import Levels
 from clearfis.system.variables import CategoricalInput, Group, Input, Output
-from clearfis.system.wording import HEDGES
+from clearfis.text.wording import HEDGES
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _RULE = re.compile(rf"(?:\d+\. )?IF (.+) THEN (.+?)(?: WITH weight ({_NUMBER}))?(?: \[[^\]]* of rows\])?", re.I)

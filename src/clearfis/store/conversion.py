@@ -1,0 +1,39 @@
+"""Between the file's records and the live classes.
+
+A record and its class list the same things in the same order. Their names need not agree, so renaming a live field
+leaves the file as it is.
+"""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from msgspec.structs import astuple
+
+from clearfis.errors import ClearfisError
+from clearfis.store.v1 import Record
+from clearfis.system.value import Value
+
+Classes: TypeAlias = Mapping[type[Record], type[Value]]
+
+
+class Converter:
+    def __init__(self, classes: Classes) -> None:
+        self._classes = classes
+        self._records = {live: record for record, live in classes.items()}
+
+    def to_record(self, value: Any) -> Any:
+        if isinstance(value, Value):
+            return self._records[type(value)](*map(self.to_record, astuple(value)))
+        return tuple(map(self.to_record, value)) if isinstance(value, tuple) else value
+
+    def to_live(self, stored: Any, place: str = "$") -> Any:
+        """`place` says where in the model `stored` is, for the message if it is not valid."""
+        if isinstance(stored, tuple) and any(isinstance(item, Record) for item in stored):
+            return tuple(self.to_live(item, f"{place}[{index}]") for index, item in enumerate(stored))
+        if not isinstance(stored, Record):
+            return stored
+        fields = [self.to_live(getattr(stored, name), f"{place}.{name}") for name in stored.__struct_fields__]
+        try:
+            return self._classes[type(stored)](*fields)
+        except ClearfisError as error:
+            raise ClearfisError(f"{error} - at `{place}`") from None

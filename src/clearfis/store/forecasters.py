@@ -1,0 +1,49 @@
+"""A forecaster to and from the latest version's records."""
+
+import math
+from numbers import Integral
+
+import msgspec
+import numpy as np
+
+from clearfis.errors import ClearfisError
+from clearfis.files import PathLike
+from clearfis.forecast import ADONiSForecaster, CompactForecaster, Forecaster
+from clearfis.forecast.fitted import Filter, Fitted, Frame
+from clearfis.store import model_file, systems, v1, v2
+from clearfis.store.conversion import Classes, Converter
+
+CLASSES: Classes = {**systems.CLASSES, v1.Frame: Frame, v1.Filter: Filter, v2.Fitted: Fitted}
+_CONVERTER = Converter(CLASSES)
+
+
+def save(forecaster: Forecaster, path: PathLike) -> None:
+    state = {
+        name: tuple(None if math.isnan(value) else value for value in array.ravel().tolist())
+        for name, array in forecaster.state().items()
+    }
+    record = v2.Forecaster(_CONVERTER.to_record(forecaster.fitted_), state, _parameters(forecaster))
+    model_file.write(path, "forecaster", record)
+
+
+def _parameters(forecaster: Forecaster) -> v2.CompactParameters | v2.ADONiSParameters:
+    given = {
+        name: value.item() if isinstance(value, np.generic) else _CONVERTER.to_record(value)
+        for name, value in forecaster.get_params(deep=False).items()
+    }
+    if isinstance(forecaster, CompactForecaster) and not isinstance(forecaster.random_state, Integral):
+        # A generator object has moved on since the fit, so like None it gives a new seed each time.
+        given["random_state"] = None
+    try:
+        if isinstance(forecaster, CompactForecaster):
+            return msgspec.convert(given, v2.CompactParameters)
+        return msgspec.convert(given, v2.ADONiSParameters)
+    except msgspec.ValidationError as error:
+        raise ClearfisError(f"The forecaster's parameters cannot be saved: {error}") from None
+
+
+def restore(record: v2.Forecaster) -> Forecaster:
+    kind = CompactForecaster if isinstance(record.parameters, v2.CompactParameters) else ADONiSForecaster
+    parameters = {name: _CONVERTER.to_live(value) for name, value in msgspec.structs.asdict(record.parameters).items()}
+    state = {name: np.array(values, dtype=float) for name, values in record.state.items()}
+    return kind(**parameters).resume(_CONVERTER.to_live(record.fitted, "$.fitted"), state)

@@ -1,0 +1,46 @@
+"""A FuzzySystem to and from the latest version's records."""
+
+from clearfis import system as live
+from clearfis.files import PathLike
+from clearfis.store import model_file, v1, v2
+from clearfis.store.conversion import Classes, Converter
+from clearfis.system.evidence import Calibration, Scorecard
+
+CLASSES: Classes = {
+    v1.Cauchy: live.Cauchy,
+    v1.Gaussian: live.Gaussian,
+    v1.Bell: live.Bell,
+    v1.Triangle: live.Triangle,
+    v1.Trapezoid: live.Trapezoid,
+    v1.Shoulder: live.Shoulder,
+    v1.Sigmoid: live.Sigmoid,
+    v1.TwoSigmoids: live.TwoSigmoids,
+    v1.TwoSidedGaussian: live.TwoSidedGaussian,
+    v1.SmoothShoulder: live.SmoothShoulder,
+    v1.SmoothTrapezoid: live.SmoothTrapezoid,
+    v1.Levels: live.Levels,
+    v1.Term: live.Term,
+    v1.Group: live.Group,
+    v1.NumericInput: live.NumericInput,
+    v1.CategoricalInput: live.CategoricalInput,
+    v1.Output: live.Output,
+    v1.Classes: live.Classes,
+    v1.Condition: live.Condition,
+    v1.Constant: live.Constant,
+    v1.Linear: live.Linear,
+    v1.Is: live.Is,
+    v1.Rule: live.Rule,
+    v1.Inference: live.Inference,
+    v1.Calibration: Calibration,
+    v1.Scorecard: Scorecard,
+    v2.System: live.FuzzySystem,
+}
+_CONVERTER = Converter(CLASSES)
+
+
+def save(system: live.FuzzySystem, path: PathLike) -> None:
+    model_file.write(path, "system", _CONVERTER.to_record(system))
+
+
+def restore(record: v1.Record) -> live.FuzzySystem:
+    return _CONVERTER.to_live(record)

@@ -1,0 +1,100 @@
+"""The plain value behind every model: its parts, and the checks that they fit together."""
+
+from functools import cached_property
+from typing import Any, Self
+
+from clearfis.errors import ClearfisError, suggestion
+from clearfis.system.evidence import Calibration, Scorecard
+from clearfis.system.firing import RuleTable, term_run
+from clearfis.system.rules import Conclusion, Inference, Is, Linear, Rule
+from clearfis.system.value import Value, require, require_unique
+from clearfis.system.variables import CategoricalInput, Classes, Input, Output
+
+MAX_INPUTS = 5000
+MAX_CELLS = 2_000_000
+
+
+class System(Value, frozen=True, dict=True):
+    """What `FuzzySystem` holds. The rest of this package needs no more than this."""
+
+    inputs: tuple[Input, ...]
+    outputs: tuple[Output, ...]
+    rules: tuple[Rule, ...]
+    inference: Inference
+    classes: Classes | None = None
+    calibration: Calibration | None = None
+    scorecard: Scorecard | None = None
+
+    def changed(self, **changes: Any) -> Self:
+        """A copy that predicts differently, and so without what was measured of this one."""
+        return self.replace(calibration=None, scorecard=None, **changes)
+
+    def conclusions_for(self, output: int) -> dict[int, Conclusion]:
+        """By the rule's position, the conclusions of the rules that say something about this output."""
+        conclusions = (rule.conclusions[output] for rule in self.rules)
+        return {position: conclusion for position, conclusion in enumerate(conclusions) if conclusion is not None}
+
+    def input(self, name: str) -> Input:
+        if name not in self._inputs_by_name:
+            raise ClearfisError(f"There is no input {name!r}. {suggestion(name, self._inputs_by_name)}")
+        return self._inputs_by_name[name]
+
+    @cached_property
+    def used_inputs(self) -> tuple[Input, ...]:
+        """The inputs that some rule names or has a slope on. Prediction needs no others."""
+        named = {condition.input for rule in self.rules for condition in rule.conditions}
+        linear = [c for rule in self.rules for c in rule.conclusions if isinstance(c, Linear)]
+        sloped = {index for conclusion in linear for index, slope in enumerate(conclusion.slopes) if slope}
+        return tuple(v for index, v in enumerate(self.inputs) if v.name in named or index in sloped)
+
+    @cached_property
+    def rule_table(self) -> RuleTable:
+        return RuleTable(self.inputs, self.rules, self.inference)
+
+    @cached_property
+    def _inputs_by_name(self) -> dict[str, Input]:
+        return {variable.name: variable for variable in self.inputs}
+
+    def _check(self) -> None:
+        require(self.inputs and self.outputs, "a system needs at least one input and one output")
+        longest = max((len(rule.conditions) for rule in self.rules), default=0)
+        size = len(self.rules) * (longest + len(self.outputs))
+        require(size <= MAX_CELLS, f"rules x (conditions + outputs) is {size:,}; the limit is {MAX_CELLS:,}")
+        require(len(self.inputs) <= MAX_INPUTS, f"a system may have up to {MAX_INPUTS:,} inputs")
+        require_unique((variable.name for variable in self.inputs), "input names")
+        require_unique((output.name for output in self.outputs), "output names")
+        if self.inference.kind != "sum":
+            require(not any(o.baseline for o in self.outputs), "only a weighted sum has a baseline")
+        if self.calibration is not None:
+            require(self.classes is None and len(self.outputs) == 1, "a calibration needs one numeric output")
+        if self.classes is not None:
+            expected = 1 if self.classes.link == "logistic" else len(self.classes.labels)
+            require(len(self.outputs) == expected, f"this classifier needs {expected} output(s)")
+            require(self.inference.kind == "sum", "a classifier must be a weighted sum")
+        for count, rule in enumerate(self.rules, start=1):
+            try:
+                self._check_rule(rule)
+            except ClearfisError as error:
+                raise ClearfisError(f"rule {count}: {error}") from None
+
+    def _check_rule(self, rule: Rule) -> None:
+        for condition in rule.conditions:
+            run = term_run(self.input(condition.input), condition)
+            require(run or condition.term is None, f"the run of terms on {condition.input!r} goes backwards")
+        require(len(rule.conclusions) == len(self.outputs), "it needs a conclusion, or None, for each output")
+        for output, conclusion in zip(self.outputs, rule.conclusions, strict=True):
+            if conclusion is not None:
+                self._check_conclusion(output, conclusion)
+
+    def _check_conclusion(self, output: Output, conclusion: Conclusion) -> None:
+        is_mamdani = self.inference.kind == "mamdani"
+        require(isinstance(conclusion, Is) == is_mamdani, "Mamdani rules conclude terms, and Sugeno rules numbers")
+        if isinstance(conclusion, Is):
+            output.position(conclusion.term)
+            has_centre = not conclusion.negated or self.inference.defuzzifier != "height"
+            require(has_centre, "a negated conclusion has no centre for the height defuzzifier")
+        elif isinstance(conclusion, Linear):
+            require(len(conclusion.slopes) == len(self.inputs), "it needs one slope for each input")
+            for variable, slope in zip(self.inputs, conclusion.slopes, strict=True):
+                if slope and isinstance(variable, CategoricalInput):
+                    raise ClearfisError(f"the category {variable.name!r} cannot have a slope")

@@ -1,0 +1,1 @@
+"""Rules to words, and words to rules."""

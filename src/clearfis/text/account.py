@@ -1,0 +1,35 @@
+"""What was understood of a table, in words."""
+
+from clearfis.errors import listing
+from clearfis.tables.dataset import Dataset
+from clearfis.tables.leaks import leak_warnings
+from clearfis.text.layout import paragraphs
+
+
+def account(dataset: Dataset) -> str:
+    X, y = dataset
+    rows = f"{dataset.n_rows:,}"
+    if dataset.rows_without_target:
+        rows += f", after dropping {dataset.rows_without_target:,} with no {y.name}"
+    lines = [("Rows", rows), ("Target", f"{y.name}, {_kind_of_target(dataset)}")]
+    numbers = [name for name in X if name not in dataset.categories]
+    levels = [f"{name} ({X[name].nunique()} levels)" for name in dataset.categories]
+    gaps = [f"{name} ({count:,})" for name, count in X.isna().sum().items() if count]
+    for title, names in (("Numbers", numbers), ("Categories", levels), ("Missing", gaps)):
+        if names:
+            lines.append((title, ", ".join(names)))
+    lines += [("Left out", f"{name}: {reason}") for name, reason in dataset.left_out.items()]
+    lines += [("Note", note[0].upper() + note[1:]) for note in dataset.notes]
+    if not dataset.for_classes:
+        lines += [("Warning", warning) for warning in leak_warnings(X[numbers], y)]
+    return f"What was read\n{paragraphs(lines)}"
+
+
+def _kind_of_target(dataset: Dataset) -> str:
+    y = dataset.y
+    if dataset.for_classes:
+        return f"classes {listing(map(str, sorted(y.unique())))}"
+    kind = f"a number from {y.min():g} to {y.max():g}"
+    if y.nunique() == 2:
+        kind += ". It has two values: for probabilities, pass --task classification"
+    return kind

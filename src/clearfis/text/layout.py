@@ -1,0 +1,21 @@
+"""Plain text in columns."""
+
+import textwrap
+from collections.abc import Sequence
+
+
+def paragraphs(lines: Sequence[tuple[str, str]]) -> str:
+    """Headings in a narrow column, each with its text wrapped beside it."""
+    indent = max(len(heading) for heading, _ in lines) + 4
+    return "\n".join(
+        textwrap.fill(text, 100, initial_indent=f"  {heading}".ljust(indent), subsequent_indent=" " * indent)
+        for heading, text in lines
+    )
+
+
+def grid(rows: Sequence[Sequence[str]]) -> str:
+    """A table with its first column flush left and the others flush right."""
+    widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  " + "   ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
+    )

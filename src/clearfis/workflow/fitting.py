@@ -1,0 +1,77 @@
+"""Learning from a dataset, with a score on rows that played no part in it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from sklearn.base import clone
+
+from clearfis.estimators.compact import CompactClassifier, CompactRegressor
+from clearfis.files import PathLike
+from clearfis.system import FuzzySystem
+from clearfis.tables.dataset import Dataset
+from clearfis.text.commentary import readability, score_rows
+from clearfis.text.layout import grid, paragraphs
+from clearfis.workflow import scoring
+from clearfis.workflow.cluster import ClusterDataset
+
+
+@dataclass(frozen=True, eq=False)
+class FitResult:
+    """`system` was fitted on all rows, and carries the scores of `held_out`. `print` it to read it."""
+
+    system: FuzzySystem
+    dataset: Dataset
+    held_out: scoring.HeldOut
+
+    def write_report(self, path: PathLike) -> None:
+        """Write the HTML page, with the errors on the held-out rows."""
+        from clearfis.report import write_report  # Loads Matplotlib, which learning does without.
+
+        write_report(self.system, path, self.dataset.X, errors=(self.held_out.actual, self.held_out.predicted))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `clearfis fit --json` prints."""
+        dataset, held_out = self.dataset, self.held_out
+        return {
+            "rows": dataset.n_rows,
+            "rows_without_target": dataset.rows_without_target,
+            "target": dataset.y.name,
+            "inputs": list(dataset.X),
+            "categories": dataset.categories,
+            "left_out": dataset.left_out,
+            "rules": len(self.system.rules),
+            "fitted_on": "all rows",
+            "test_rows": len(held_out.actual),
+            "test": held_out.scores,
+            "linear_test": held_out.linear_scores,
+            "interpretability": msgspec.structs.asdict(self.system.interpretability(dataset.X)),
+        }
+
+    def __str__(self) -> str:
+        held_out = self.held_out
+        table = score_rows({"fuzzy rules": held_out.scores, "linear model": held_out.linear_scores})
+        return (
+            f"{self.system}\n\nHow well it predicts\n{grid(table)}\n"
+            f"  Scored on {len(held_out.actual):,} held-out rows after learning from {held_out.train_rows:,} others.\n"
+            f"  The rules above were then fitted on all {self.dataset.n_rows:,} rows.\n\n"
+            f"How readable it is\n{paragraphs(readability(self.system.interpretability(self.dataset.X)))}"
+        )
+
+
+def fit_dataset(dataset: Dataset, estimator: Any = None, *, seed: int = 0) -> FitResult:
+    """Score a copy of `estimator` on held-out rows and then fit one on all rows, as `clearfis fit` does.
+
+    The default estimator learns compact rules. `seed` chooses the held-out rows, and seeds that default.
+    """
+    if estimator is None:
+        estimator = (CompactClassifier if dataset.for_classes else CompactRegressor)(random_state=seed)
+    estimator = clone(estimator)
+    if isinstance(dataset, ClusterDataset):
+        # In memory the categories are known by their type.
+        estimator.set_params(categorical_features=dataset.categories)
+        held_out, (X, y) = dataset.hold_out(estimator, seed), dataset.columns_of(dataset.table)
+    else:
+        held_out, (X, y) = scoring.hold_out(estimator, dataset.X, dataset.y, seed), dataset
+    system = estimator.fit(X, y).system_
+    return FitResult(system.replace(scorecard=held_out.scorecard(dataset.n_rows)), dataset, held_out)

@@ -1,0 +1,77 @@
+"""A system applied to the rows of a file, a chunk at a time."""
+
+import os
+import warnings
+from collections.abc import Collection
+from contextlib import nullcontext
+from itertools import count
+from typing import Any, BinaryIO
+
+import pandas as pd
+
+from clearfis.arrays import Floats
+from clearfis.errors import ClearfisError, ClearfisWarning
+from clearfis.files import PathLike, atomic_write
+from clearfis.system import Explanation, FuzzySystem, inference
+from clearfis.tables.options import ReadOptions
+from clearfis.tables.reader import open_table
+from clearfis.tables.writer import csv_bytes
+from clearfis.text.cautions import cautions
+
+
+def predict_file(
+    system: FuzzySystem, path: PathLike, output: PathLike | BinaryIO, *, interval: float | None = None, **reading: Any
+) -> None:
+    """Write a table's rows as CSV with their predictions added, as `clearfis predict` does.
+
+    `interval` is a coverage such as 0.9, and `reading` is as in `read_dataset`. Remarks come as warnings.
+    """
+    n_rows, n_noted = 0, 0
+    destination = atomic_write(output) if isinstance(output, str | os.PathLike) else nullcontext(output)
+    with open_table(path, ReadOptions(**reading)) as table, destination as file:
+        for cells in table.chunks():
+            added = _new_columns(system, system.encode(table.inputs_of(system, cells)), interval)
+            stem = _free_stem(list(added), table.names)
+            header = None if n_rows else [*table.layout.written, *(stem + suffix for suffix in added)]
+            file.write(csv_bytes([*(cells[name] for name in cells), *(added[name] for name in added)], header))
+            n_rows += len(cells)
+            n_noted += int((added["_note"] != "").sum())
+    notes = table.notes
+    if stem != "prediction":
+        notes.append(f"the table has a prediction column already, so the new one is {stem}")
+    if n_noted:
+        notes.append(f"{n_noted:,} of {n_rows:,} rows have a remark in {stem}_note")
+    for note in notes:
+        warnings.warn(f"{note}.", ClearfisWarning, stacklevel=2)
+
+
+def _new_columns(system: FuzzySystem, matrix: Floats, coverage: float | None) -> pd.DataFrame:
+    """Each is named by what follows "prediction"."""
+    outputs = inference.evaluate(system, matrix)
+    predicted = inference.predictions(system, outputs)
+    if predicted.ndim == 1:
+        columns = {"": predicted}
+    else:
+        columns = {f"_{output.name}": values for output, values in zip(system.outputs, predicted.T, strict=True)}
+    if coverage is not None:
+        columns["_low"], columns["_high"] = inference.intervals(system, outputs, coverage).T
+    if system.classes is not None:
+        chances = inference.probabilities(system.classes, outputs).T
+        columns |= {f"_probability_{label}": p for label, p in zip(system.classes.labels, chances, strict=True)}
+    return pd.DataFrame(columns).assign(_note=["; ".join(notes) for notes in cautions(system, matrix)])
+
+
+def _free_stem(suffixes: list[str], taken: Collection[str]) -> str:
+    stems = ("prediction" if n == 1 else f"prediction_{n}" for n in count(1))
+    return next(stem for stem in stems if not any(stem + suffix in taken for suffix in suffixes))
+
+
+def explain_row(system: FuzzySystem, path: PathLike, row: int = 1, **reading: Any) -> Explanation:
+    """Why one row of a file, counted from 1, gets its prediction, as `clearfis explain` prints it."""
+    passed = 0
+    with open_table(path, ReadOptions(**reading)) as table:
+        for cells in table.chunks():
+            if passed < row <= passed + len(cells):
+                return system.explain(table.inputs_of(system, cells.iloc[[row - passed - 1]]))
+            passed += len(cells)
+    raise ClearfisError(f"There is no row {row:,}: the table has {passed:,}.")
