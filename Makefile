@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint wheel-check
+.PHONY: install demo test lint wheel-check lowest-check
 
 install: $(INSTALLED)
 
@@ -14,8 +14,9 @@ $(INSTALLED): pyproject.toml
 demo: install
 	$(BIN)/clearfis fit --example diabetes
 
+# The tests already fill every core, and OpenMP's threads crawl when they have to share one.
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .
@@ -30,3 +31,10 @@ wheel-check: install
 	cd "$$work"; $(PYTHON) -m venv venv; venv/bin/python -m pip install --quiet clearfis-*.whl; \
 	venv/bin/clearfis fit --example diabetes -o model.json --report page.html; \
 	venv/bin/clearfis export model.json -o model.c
+
+# Runs the tests in a new environment with the oldest release of each dependency that pyproject.toml allows.
+lowest-check:
+	set -e; work=$$(mktemp -d); trap 'rm -rf "$$work"' EXIT; \
+	sed -n '/^dependencies/,/^dev /p' pyproject.toml | grep -o '"[^"]*>=[^"]*"' | sed 's/"//g; s/\[.*\]//; s/>=/==/' > "$$work/lowest.txt"; \
+	$(PYTHON) -m venv "$$work"; "$$work/bin/python" -m pip install --quiet --constraint "$$work/lowest.txt" ".[dev]"; \
+	$(MAKE) test BIN="$$work/bin" INSTALLED=

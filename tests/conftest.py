@@ -1,12 +1,17 @@
+import io
 import os
-import subprocess
+import signal
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import prerequisites
 import pytest
 from hypothesis import settings
+
+from clearfis import cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -16,7 +21,7 @@ settings.load_profile("seeded")
 def data_dir():
     folder = os.environ.get("CLEARFIS_DATA")
     if not folder or not Path(folder).is_dir():
-        pytest.skip("set CLEARFIS_DATA to the folder of real data sets")
+        prerequisites.absent("set CLEARFIS_DATA to the folder of real data sets")
     return Path(folder).resolve()
 
 
@@ -43,14 +48,30 @@ def plant_csv(plant, tmp_path):
 
 
 @pytest.fixture
-def run(tmp_path):
-    """Run the real command in a scratch folder, and check its exit code."""
+def run(tmp_path, monkeypatch):
+    """Run the command's `main` in a scratch folder, and check its exit code.
 
-    def run(*arguments, code=0, stdin=None):
-        command = [sys.executable, "-m", "clearfis", *map(str, arguments)]
-        result = subprocess.run(command, cwd=tmp_path, input=stdin, capture_output=True, encoding="utf-8")
-        assert "Traceback" not in result.stderr, result.stderr
-        assert result.returncode == code, result.stderr
+    It runs in this process, which saves seconds of imports. The docs' examples and the tests of pipes and signals
+    start real ones.
+    """
+
+    def run(*arguments, code=0, stdin=""):
+        content = stdin.encode() if isinstance(stdin, str) else stdin
+        stdin, stdout, stderr = (io.TextIOWrapper(io.BytesIO(start), "utf-8") for start in (content, b"", b""))
+        with monkeypatch.context() as patch, pytest.raises(SystemExit) as ending:
+            patch.chdir(tmp_path)
+            patch.setattr(signal, "signal", lambda *_: None)
+            patch.setattr(sys, "argv", ["clearfis", *map(str, arguments)])
+            for name, stream in (("stdin", stdin), ("stdout", stdout), ("stderr", stderr)):
+                patch.setattr(sys, name, stream)
+            cli.main()
+        result = SimpleNamespace(stdout=_written(stdout), stderr=_written(stderr))
+        assert ending.value.code == code, result.stderr
         return result
 
     return run
+
+
+def _written(stream):
+    stream.flush()
+    return stream.buffer.getvalue().decode()

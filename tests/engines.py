@@ -1,20 +1,18 @@
-"""Other programs that evaluate an exported file. Each skips the test if it is not installed."""
+"""Other programs that evaluate an exported file."""
 
 import ctypes
 import io
-import shutil
 import subprocess
 
 import numpy as np
-import pytest
+import onnxruntime
+import prerequisites
 
 DOUBLES = np.ctypeslib.ndpointer(np.float64, flags="C")
 
 
 def _run(program, *arguments):
-    if not shutil.which(program):
-        pytest.skip(f"{program} is not installed")
-    result = subprocess.run([program, *map(str, arguments)], capture_output=True, text=True)
+    result = subprocess.run([prerequisites.program(program), *map(str, arguments)], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     return result.stdout
 
@@ -38,7 +36,7 @@ def fuzzylite(path, matrix):
 
 
 def onnx(path, matrix):
-    session = pytest.importorskip("onnxruntime").InferenceSession(path)
+    session = onnxruntime.InferenceSession(path)
     prediction, firing = session.run(None, {"inputs": np.ascontiguousarray(matrix)})
     return prediction.reshape(len(matrix), -1), firing
 

@@ -1,6 +1,7 @@
 """The paper's equations in plain NumPy, sharing no code with the package. Benchmarks time against it."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import ndtr
 
 
@@ -72,3 +73,13 @@ def wang_mendel_arrays(system):
     centers = np.array([term.shape.center for term in terms])
     rules = np.array([[index[condition.term] for condition in rule.conditions] for rule in system.rules])
     return centers, terms[0].shape.width, rules, centers[[index[rule.conclusions[0].term] for rule in system.rules]]
+
+
+def autoregression_forecasts(training, readings, order=9):
+    """One-step forecasts by plain least squares on the last `order` readings; NaN until there are that many."""
+
+    def lags(series):
+        return np.column_stack([np.ones(len(series) - order), sliding_window_view(series[:-1], order)])
+
+    coefficients = np.linalg.lstsq(lags(training), training[order:])[0]
+    return np.append(np.full(order, np.nan), lags(readings) @ coefficients)

@@ -3,11 +3,12 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from clearfis import XANFISRegressor
+from clearfis import CompactRegressor, XANFISRegressor, fit_dataset, load, predict_file, read_dataset
 
 
 def test_fit_save_print_and_predict(run, plant, plant_csv):
@@ -17,6 +18,23 @@ def test_fit_save_print_and_predict(run, plant, plant_csv):
     assert run("rules", "model.json").stdout in fitted.stdout
     table = pd.read_csv(io.StringIO(run("predict", "model.json", plant_csv).stdout))
     assert_allclose(table["prediction"], XANFISRegressor().fit(*plant).predict(plant[0]), rtol=1e-14)
+
+
+def test_the_same_file_gives_the_same_model_from_python_and_from_the_command(run, plant, tmp_path):
+    X, y = plant
+    table = X.assign(id=range(400), site=np.resize([1, 2, 3], 400), day="2020-01-01", power=y.mask(y.index < 3))
+    table.assign(power=table.power + 9 * (table.site == 2)).to_csv(
+        tmp_path / "t.csv", sep=";", decimal=",", index=False
+    )
+    run("fit", "t.csv", "--target", "power", "--category", "site", "--drop", "flow", "--rules", "4", "-o", "m.json")
+    saved = load(tmp_path / "m.json")
+
+    dataset = read_dataset(tmp_path / "t.csv", "power", category=["site"], drop=["flow"])
+    assert list(dataset.X) == ["temperature", "pressure", "site"]
+    assert fit_dataset(dataset, CompactRegressor(4)).system == saved
+    assert CompactRegressor(4).fit(*dataset).system_ == saved.replace(scorecard=None)
+    predict_file(saved, tmp_path / "t.csv", tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == run("predict", "m.json", "t.csv").stdout
 
 
 def test_json_output(run, plant_csv):

@@ -57,12 +57,21 @@ def test_scikit_learn_checks(estimator, check):
     ],
 )
 def test_default_reaches_the_floor_within_its_limits(data_dir, name, floor):
-    models, r2 = real_tables.fit_three_splits(CompactRegressor(), *real_tables.read(data_dir, name))
-    assert r2 >= floor
-    for model in models:
+    fits = real_tables.default_fits(data_dir, name, 3)
+    assert np.mean([model.score(X, y) for model, X, y in fits]) >= floor
+    for model, _, _ in fits:
         found = model.system_.interpretability()
         assert found.rules <= 12 and found.longest_rule <= 3 and found.most_terms <= 5
         assert_allclose([found.worst_crossing, found.complementarity, found.normality], [0.5, 1, 1])
+
+
+@pytest.mark.parametrize("name", ["airfoil", "concrete", "energy", "yacht", "bike_day", "auto_mpg", "power_plant"])
+def test_intervals_cover_87_to_94_percent(data_dir, name):
+    covered = []
+    for model, X, y in real_tables.default_fits(data_dir, name, 5):
+        low, high = model.predict_interval(X).T
+        covered.append(np.mean((low <= y) & (y <= high)))
+    assert 0.87 <= np.mean(covered) <= 0.94
 
 
 @pytest.mark.parametrize("name", ["pima_diabetes", "heart_cleveland"])
@@ -145,7 +154,8 @@ def test_a_slip_in_the_target_is_ignored_but_a_rare_real_effect_is_not(plant):
 @pytest.mark.parametrize("rows", [1, 2, 5, 12])
 def test_tiny_tables_and_constant_targets(plant, rows):
     X, y = plant
-    assert np.abs(CompactRegressor().fit(X[:rows], y[:rows]).predict(X * 1e6) - y.mean()).max() < 3 * np.ptp(y)
+    far = CompactRegressor().fit(X[:rows], y[:rows]).predict(X * 1e6)
+    assert np.abs(far - y[:rows].mean()).max() <= np.ptp(y[:rows]) + 1e-9
     assert_array_equal(CompactRegressor().fit(X[:rows], [0.123] * rows).predict(X), 0.123)
 
 

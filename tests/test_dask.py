@@ -1,9 +1,12 @@
-"""On a real cluster of two worker processes on loopback."""
+"""On real Dask clusters on loopback."""
 
 import json
-import os
-import signal
+import subprocess
+import sys
 
+import dask.array as da
+import dask.dataframe as dd
+import distributed
 import joblib
 import numpy as np
 import pandas as pd
@@ -12,15 +15,42 @@ from numpy.testing import assert_allclose
 
 from clearfis import CompactClassifier, CompactRegressor, MOANFISRegressor, XANFISRegressor, pareto_sweep, progress
 
-distributed = pytest.importorskip("distributed")
-da, dd = pytest.importorskip("dask.array"), pytest.importorskip("dask.dataframe")
+LOOPBACK = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0", "processes": False}
 
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
+        cluster.get_client() as client,
+    ):
         yield client
+
+
+@pytest.fixture
+def lone_worker():
+    """A scheduler of its own, and a function that kills its only worker process, if any, and starts another.
+
+    Killing a worker of the shared cluster would leave later tests racing with its restart.
+    """
+    workers = []
+
+    def stop():
+        for worker in workers:
+            worker.kill()
+            worker.wait()
+
+    def replace():
+        stop()
+        options = "--no-nanny", "--no-dashboard", "--nthreads", "1", "--host", "127.0.0.1"
+        workers.append(subprocess.Popen([sys.executable, "-m", "dask", "worker", cluster.scheduler_address, *options]))
+        return len(workers)
+
+    with distributed.LocalCluster(n_workers=0, **LOOPBACK) as cluster:
+        try:
+            yield cluster.scheduler_address, replace
+        finally:
+            stop()
 
 
 @pytest.fixture(scope="module")
@@ -31,24 +61,24 @@ def table():
     return table.assign(y=np.sin(5 * table.a) * table.b + (table.kind == "q") + rng.normal(0, 0.1, 50_000))
 
 
-@pytest.mark.parametrize("model", [CompactRegressor(6), XANFISRegressor(max_epochs=200)], ids=repr)
-def test_a_cluster_scores_as_memory_does_even_if_a_worker_is_lost(client, table, model):
+@pytest.mark.parametrize("model", [CompactRegressor(6), XANFISRegressor(max_epochs=80)], ids=repr)
+def test_a_cluster_scores_as_memory_does_even_if_a_worker_is_lost(client, lone_worker, table, model):
+    (address, replace_worker), started = lone_worker, []
+    started.append(replace_worker())
     X, y = table.drop(columns="y"), table.y
     in_memory, spread = model.fit(X, y).score(X, y), dd.from_pandas(table, npartitions=4)
     undisturbed = model.fit(spread[list(X)], spread.y).system_
     assert undisturbed.input("c").range[1] == 1.5 and "rare" in undisturbed.input("kind").levels
     assert model.score(X, y) == pytest.approx(in_memory, abs=0.02)
-    killed = []
-
-    def kill_a_worker(stage, done, total):
-        if stage in ("Rounding", "Refining") and done == 2 and not killed:
-            killed.append(next(iter(client.run(os.getpid).values())))
-            os.kill(killed[0], signal.SIGKILL)
-
-    with progress.listening(kill_a_worker):
-        assert model.fit(spread[list(X)], spread.y).system_ == undisturbed and killed
     assert_allclose(model.predict(spread[list(X)]).compute(), model.predict(X))
-    client.wait_for_workers(2, timeout=60)
+
+    def lose_every_partition(stage, done, total):
+        if stage in ("Rounding", "Refining") and done == 2 and len(started) == 1:
+            started.append(replace_worker())
+
+    with distributed.Client(address), progress.listening(lose_every_partition):
+        assert model.fit(spread[list(X)], spread.y).system_ == undisturbed
+    assert started == [1, 2]
 
 
 def test_arrays_and_classes(client, table):
@@ -67,7 +97,12 @@ def test_the_command_learns_from_parquet(client, table, run, tmp_path):
 
 def test_the_sweep_runs_on_joblibs_dask_backend(client, plant):
     options = {"weights": np.geomspace(0.01, 1, 12), "estimator": MOANFISRegressor(max_epochs=10)}
-    with joblib.parallel_config(backend="dask"), distributed.get_task_stream() as tasks:
+
+    def tasks_run():
+        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+    before = tasks_run()
+    with joblib.parallel_config(backend="dask"):
         on_cluster = pareto_sweep(*plant, **options)
-    assert tasks.data
+    assert tasks_run() > before
     assert_allclose(on_cluster.r2, pareto_sweep(*plant, **options, n_jobs=1).r2)

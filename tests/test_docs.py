@@ -1,7 +1,12 @@
-"""Runs the `python` and `sh` examples of each page in order. Blocks marked `text` are not run."""
+"""Runs the `python` and `sh` examples of each page in order. Blocks marked `text` are not run.
+
+`released` holds the examples of each release as they were published. They guard names and signatures, so only a
+learned label or rule number in them may ever be changed.
+"""
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -14,13 +19,23 @@ import clearfis.system
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RELEASED = ROOT / "tests" / "released"
+SCRIPTS = [*sorted((ROOT / "examples").glob("*.py")), *sorted(RELEASED.glob("*/*.py"))]
 
 
 def examples(page):
     return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def distinct(paths, content):
+    """A released example that has not changed since runs only once."""
+    by_content = {content(path): path for path in paths if content(path)}
+    return [pytest.param(path, id=path.relative_to(ROOT).as_posix()) for path in by_content.values()]
+
+
+@pytest.mark.parametrize(
+    "page", distinct([*PAGES, *sorted(RELEASED.glob("*/*.md"))], lambda page: tuple(examples(page)))
+)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
@@ -40,13 +55,15 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda script: script.name)
-def test_example_scripts_run(script, tmp_path):
-    result = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, encoding="utf-8")
-    assert result.returncode == 0 and "IF " in result.stdout, result.stderr
+@pytest.mark.parametrize("script", distinct(SCRIPTS, Path.read_bytes))
+def test_example_scripts_run(script, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(script, run_name="__main__")
+    assert "IF " in capsys.readouterr().out
 
 
 def test_the_reference_names_everything_public():
     text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    quoted = set(re.findall(r"`(?:clearfis\.)?(\w+)[`(]", text))
     modules = clearfis, clearfis.forecast, clearfis.report, clearfis.system
-    assert [name for module in modules for name in module.__all__ if name not in text] == []
+    assert [name for module in modules for name in module.__all__ if name not in quoted] == []

@@ -95,7 +95,8 @@ def test_real_files_match_their_engines_and_survive_every_export(data_dir, name,
         export(system, tmp_path / f"again.{suffix}")
         assert_allclose(load(tmp_path / f"again.{suffix}").evaluate(X), system.evaluate(X), rtol=1e-12)
     check_onnx_and_c(system, X, tmp_path)
-    assert str(system) and str(system.explain(X)) and system.interpretability(X).rules == len(system.rules)
+    assert str(system).count(" IF ") == len(system.rules)
+    assert f"{system.outputs[0].name} = {system.evaluate(X)[0, 0]:.6g}" in str(system.explain(X))
 
 
 @pytest.mark.parametrize(
@@ -122,6 +123,7 @@ def test_an_imported_system_is_tuned_and_reported(data_dir, name, tmp_path):
     tuned = ANFISRegressor(init=system, max_epochs=100).fit(X, y)
     assert [rule.conditions for rule in tuned.system_.rules] == [rule.conditions for rule in system.rules]
     assert tuned.score(X, y) > 0.85
+    assert np.mean((tuned.predict(X) - y) ** 2) < np.mean((system.predict(X) - y) ** 2) / 4
     write_report(system, tmp_path / "page.html", X, y)
     assert system.inputs[0].name in (tmp_path / "page.html").read_text(encoding="utf-8")
 
@@ -159,7 +161,7 @@ def test_defuzzifiers(defuzzifier, tmp_path):
         (engines.fuzzylite, tmp_path / "m.fll") if defuzzifier == "bisector" else (engines.octave, tmp_path / "m.fis")
     )
     export(system, path)
-    assert np.median(np.abs(engine(path, X) - system.evaluate(X))) < 0.02
+    assert_allclose(engine(path, X), system.evaluate(X), rtol=0, atol=0.02)
 
 
 @pytest.mark.parametrize("learner", [*LEARNERS, "two classes", "three classes", "baseline"])

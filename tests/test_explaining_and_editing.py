@@ -1,10 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-import real_tables
 import systems
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import KFold, cross_val_score
 
 from clearfis import (
     ClearfisError,
@@ -15,7 +14,7 @@ from clearfis import (
     XANFISRegressor,
     load,
 )
-from clearfis.system.wording import rule_text
+from clearfis.text.wording import rule_text
 
 TERMS = {"age": {"young": 0, "grown": 10, "old": 30}, "day": {"weekend": ["Sat", "Sun"], "weekday": ["Mon", "Tue"]}}
 
@@ -68,17 +67,6 @@ def test_an_explanation_in_words(run, tmp_path):
         assert words in text
 
 
-@pytest.mark.parametrize("name", ["airfoil", "concrete", "energy", "yacht", "bike_day", "auto_mpg", "power_plant"])
-def test_intervals_cover_87_to_94_percent(data_dir, name):
-    X, y = real_tables.read(data_dir, name)
-    covered = []
-    for seed in range(5):
-        X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.2, random_state=seed)
-        low, high = CompactRegressor().fit(X_train, y_train).predict_interval(X_test).T
-        covered.append(np.mean((low <= y_test) & (y_test <= high)))
-    assert 0.87 <= np.mean(covered) <= 0.94
-
-
 def test_calibration_takes_the_conformal_rank_and_is_saved(tmp_path):
     rows = {"age": [0] * 19, "load": ["light"] * 19}
     systems.additive().calibrate(rows, 20 + np.arange(1, 20)).save(tmp_path / "m.json")
@@ -117,8 +105,10 @@ def test_a_mistaken_rule_is_named(text, message):
         systems.additive().add_rule(text)
 
 
-def test_compare(run, plant_csv):
+def test_compare(run, plant, plant_csv):
     text = run("compare", plant_csv, "--target", "power", "--folds", "2").stdout
     assert all(
         words in text for words in ("compact rules", "X-ANFIS", "ridge", "small tree", "100 trees", "Readability costs")
     )
+    expected = cross_val_score(CompactRegressor(), *plant, cv=KFold(2, shuffle=True, random_state=0)).mean()
+    assert text.split("compact rules")[1].split()[0] == f"{expected:.3f}"

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import cholesky_banded
 from scipy.signal import lfilter
 
-from clearfis import ADONiSForecaster, ClearfisError, CompactForecaster, load
+from clearfis import ADONiSForecaster, ClearfisError, ClearfisWarning, CompactForecaster, load, read_series
 from clearfis.forecast import add_noise, baselines, mackey_glass, umbrae
 from clearfis.forecast.autoregression import fit_autoregression
 from clearfis.kernels.filtering import band_of_inverse
@@ -28,6 +28,14 @@ def rmse(forecast, truth):
 
 def autoregressive(n, seed=0):
     return lfilter([1], [1, -1.5, 0.7], np.random.default_rng(seed).normal(size=n))
+
+
+def follower():
+    """An expert's rules which say that the next value is the latest."""
+    terms = partition({"low": 0.2, "high": 1.6})
+    rules = [Rule([Condition("latest", term.label)], [Is(term.label)]) for term in terms]
+    inputs = [NumericInput(name, (0, 2), terms) for name in ("before", "latest")]
+    return FuzzySystem(inputs, [Output("next", (0, 2), terms)], rules, Inference("mamdani", defuzzifier="height"))
 
 
 @pytest.fixture(scope="module")
@@ -120,6 +128,23 @@ def test_a_saved_forecaster_resumes_exactly(forecaster, gappy, tmp_path):
     assert_array_equal(resumed.forecast(5, coverage=0.9), forecaster.forecast(5, coverage=0.9))
 
 
+@pytest.mark.parametrize(
+    "unfitted",
+    [
+        CompactForecaster(4, memory=100, max_rules=np.int64(3), random_state=7),
+        CompactForecaster(system=follower()),
+        ADONiSForecaster(3, frame_size=5, n_terms=4, membership="triangle", conjunction="product", firing="singleton"),
+        ADONiSForecaster(system=follower()),
+    ],
+    ids=["compact", "compact with an expert's rules", "adonis", "adonis with an expert's rules"],
+)
+def test_a_loaded_forecaster_keeps_its_parameters_and_refits_alike(unfitted, tmp_path):
+    unfitted.fit(CLEAN[:100]).save(tmp_path / "model.json")
+    loaded = load(tmp_path / "model.json")
+    assert loaded.get_params() == unfitted.get_params()
+    assert loaded.fit(CLEAN[:100]).fitted_ == unfitted.fitted_
+
+
 def test_default_beats_the_filter_and_adonis_as_the_noise_changes(trained):
     levels = np.repeat([0, 1, 0.1, 0.56], 75) * CLEAN.std()
     readings = CLEAN[709:] + levels * np.random.default_rng(3).normal(size=300)
@@ -139,7 +164,9 @@ def test_real_series(data_dir, name, decibels):
     compact, adonis = (kind().fit(readings[:split]) for kind in KINDS)
     ours = rmse(compact.one_step(readings[split:]), truth[split:])
     assert ours < rmse(adonis.one_step(readings[split:]), truth[split:])
-    assert ours <= 1.03 * rmse(baselines(compact, readings[split:]).filter_forecast, truth[split:])
+    linear = rmse(reference.autoregression_forecasts(readings[:split], readings[split:]), truth[split:])
+    # Only the laser is clearly nonlinear, so only there must rules beat a linear model.
+    assert ours <= (0.85 if name == "santafe_laser" else 1.03) * linear
 
 
 def test_intervals_cover_about_what_they_claim():
@@ -176,10 +203,7 @@ def test_an_extra_series_helps(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_an_experts_system_is_used_as_given(kind):
-    terms = partition({"low": 0.2, "high": 1.6})
-    rules = [Rule([Condition("latest", term.label)], [Is(term.label)]) for term in terms]
-    inputs = [NumericInput(name, (0, 2), terms) for name in ("before", "latest")]
-    system = FuzzySystem(inputs, [Output("next", (0, 2), terms)], rules, Inference("mamdani", defuzzifier="height"))
+    system = follower()
     forecaster = (kind(system=system) if kind is CompactForecaster else kind(system=system, firing="expected")).fit(
         CLEAN[:300]
     )
@@ -190,8 +214,8 @@ def test_an_experts_system_is_used_as_given(kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_awkward_series(kind):
     assert_allclose(kind().fit([4.25] * 60).forecast(5), 4.25)
-    assert np.isfinite(kind().fit(1e9 + CLEAN[:30]).forecast(50)).all()
-    assert np.isfinite(kind().fit(np.append([np.nan] * 300, CLEAN[:22])).forecast(2)).all()
+    assert_allclose(kind().fit(1e9 + CLEAN[:30]).forecast(50) - 1e9, kind().fit(CLEAN[:30]).forecast(50), atol=0.1)
+    assert_allclose(kind().fit(np.append([np.nan] * 300, CLEAN[:22])).forecast(2), CLEAN[22:24], atol=0.1)
     for series, message in ((CLEAN[:8], "too short"), ([1.0, np.inf] * 30, "infinity in row 2")):
         with pytest.raises(ClearfisError, match=message):
             kind().fit(series)
@@ -208,6 +232,10 @@ def test_forecast_and_stream_commands(run, tmp_path):
     assert "skips 1 date" in result.stderr and (tmp_path / "f.png").stat().st_size > 10_000
     streamed = run("stream", "f.json", stdin=f"{CLEAN[200]}\noops\n\ninf\n{CLEAN[204]}\n")
     forecaster = load(tmp_path / "f.json")
+    with pytest.warns(ClearfisWarning, match="skips 1 date"):
+        from_python = CompactForecaster().fit(read_series(tmp_path / "s.csv", "level"))
+    assert from_python.fitted_ == forecaster.fitted_
+    assert float(result.stdout.split("2016-09-01")[1].split()[0]) == pytest.approx(CLEAN[200], abs=0.01)
     assert list(map(float, streamed.stdout.split())) == [
         forecaster.update(x) for x in (CLEAN[200], None, None, None, CLEAN[204])
     ]

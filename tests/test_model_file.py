@@ -1,12 +1,19 @@
 import json
 from pathlib import Path
 
+import msgspec
 import pytest
 import systems
+from msgspec.structs import fields
 from numpy.testing import assert_allclose
 
-from clearfis import ClearfisError, XANFISRegressor, load
+from clearfis import ADONiSForecaster, ClearfisError, CompactForecaster, FuzzySystem, XANFISRegressor, load
 from clearfis.files import atomic_write
+from clearfis.forecast import mackey_glass
+from clearfis.store import forecasters, v1
+from clearfis.store.conversion import Converter
+from clearfis.store.model_file import VERSION
+from clearfis.system.value import Value
 
 GOLDEN = Path(__file__).with_name("golden")
 
@@ -22,11 +29,11 @@ def test_a_saved_system_comes_back_equal(plant, tmp_path):
     ("edit", "message"),
     [
         (lambda text: text[: len(text) // 2], "cut short"),
-        (lambda text: text.replace('"version": 1', '"version": 99'), "version 99.*Upgrade"),
+        (lambda text: text.replace(f'"version": {VERSION}', '"version": 99'), "version 99.*Upgrade"),
         (lambda text: text.replace('"term": "low"', '"term": "lo"'), "rule 2.*no term 'lo'"),
         (lambda text: text.replace('"baseline"', '"base"'), "unknown field `base`"),
         (lambda text: text.replace('"value": 10', '"value": "ten"'), r"rules\[0\]"),
-        (lambda text: text.replace('"left": 0', '"left": 7'), "corners"),
+        (lambda text: text.replace('"left": 0', '"left": 7'), r"corners.*inputs\[0\]\.terms\[1\]"),
         (lambda text: '{"a": 1}', "not a clearfis model"),
         (lambda text: '{"model":' + "[" * 100_000, "nested too deeply"),
     ],
@@ -49,11 +56,50 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path):
     assert path.read_text() == "old"
 
 
+def leaves(node, place=()):
+    if isinstance(node, dict | list):
+        for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from leaves(child, (*place, key))
+    else:
+        yield place, node
+
+
 @pytest.mark.parametrize("path", sorted(GOLDEN.glob("*.model.json")), ids=lambda path: path.name)
 def test_files_of_every_released_version_open_whole_and_predict_the_same(path, tmp_path):
     """These files are never regenerated. A new format version adds its own beside them."""
     model, case = load(path), json.loads(path.with_name(path.name.replace(".model", ".case")).read_text())
     model.save(tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(path.read_text())
+    old, new = (json.loads(file.read_text()) for file in (path, tmp_path / "again.json"))
+    assert new["version"] == VERSION and dict(leaves(old["model"])).items() <= dict(leaves(new["model"])).items()
     found = model.evaluate(case["rows"]) if "rows" in case else [model.update(x) for x in case["readings"]]
     assert_allclose(found, case["expected"], rtol=1e-9)
+
+
+def test_migration_reads_a_forecasters_parameters_off_what_was_fitted(tmp_path):
+    series = mackey_glass(100)
+    expert = FuzzySystem.from_rules(["IF x[t] is high THEN next +1"], {"x[t]": {"low": 0, "high": 1}}, "next")
+    for forecaster in (
+        ADONiSForecaster(2, n_terms=4, membership="triangle", conjunction="product", firing="singleton", frame_size=5),
+        CompactForecaster(1, system=expert, memory=3),
+        CompactForecaster(2, memory=3),
+    ):
+        forecaster.fit(series).save(tmp_path / "model.json")
+        content = json.loads((tmp_path / "model.json").read_text())
+        del content["model"]["parameters"]
+        (tmp_path / "model.json").write_text(json.dumps(content | {"version": 1}))
+        assert load(tmp_path / "model.json").get_params() == forecaster.get_params()
+
+
+def test_each_record_has_a_place_for_every_field_of_its_class_with_the_same_defaults():
+    for record, live in forecasters.CLASSES.items():
+        assert [field.default for field in fields(record)] == [field.default for field in fields(live)], live
+
+
+def test_renaming_a_live_field_leaves_the_file_as_it_is():
+    class Renamed(Value, frozen=True):
+        mean: float
+        sigma: float
+
+    converter, text = Converter({v1.Gaussian: Renamed}), b'{"kind":"gaussian","center":1.0,"width":2.0}'
+    assert converter.to_live(msgspec.json.decode(text, type=v1.Gaussian)) == Renamed(mean=1.0, sigma=2.0)
+    assert msgspec.json.encode(converter.to_record(Renamed(1.0, 2.0))) == text

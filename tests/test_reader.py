@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from clearfis import ClearfisError, load
+from clearfis import ClearfisError, load, read_dataset
 from clearfis.tables.options import ReadOptions
 from clearfis.tables.reader import read_table
 
@@ -171,11 +171,23 @@ def test_an_edited_model_file_predicts_or_gives_a_message(tmp_path_factory, data
         ("Steel_industry_data.csv", "Usage_kWh", 35040, 9),
     ],
 )
-def test_files_as_published(run, data_dir, name, target, rows, n_inputs):
-    result = json.loads(
-        run("fit", data_dir / "as_published" / name, "--target", target, "--rules", "2", "--json").stdout
-    )
-    assert (result["rows"], len(result["inputs"])) == (rows, n_inputs)
+def test_files_as_published(data_dir, name, target, rows, n_inputs):
+    assert read_dataset(data_dir / "as_published" / name, target).X.shape == (rows, n_inputs)
+
+
+@pytest.mark.parametrize(
+    ("name", "clean"),
+    [
+        ("airfoil_self_noise.dat", "airfoil"),
+        ("yacht_hydrodynamics.data", "yacht"),
+        ("Concrete_Data.xls", "concrete"),
+        ("ENB2012_data.xlsx", "energy"),
+        ("Folds5x2_pp.xlsx", "power_plant"),
+    ],
+)
+def test_files_as_published_hold_the_numbers_of_their_clean_copies(data_dir, name, clean):
+    expected = pd.read_csv(data_dir / "uci" / f"{clean}.csv")
+    np.testing.assert_allclose(read_table(data_dir / "as_published" / name), expected, rtol=1e-12)
 
 
 def test_fit_says_what_it_understood(run, plant):

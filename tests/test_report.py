@@ -1,14 +1,18 @@
+import base64
 import json
-import shutil
+import re
 
+import matplotlib
 import numpy as np
 import pandas as pd
+import prerequisites
 import pytest
 import systems
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
+from playwright.sync_api import sync_playwright
 
-from clearfis import ADONiSForecaster, CompactClassifier, CompactRegressor, XANFISRegressor, report
+from clearfis import ADONiSForecaster, CompactClassifier, CompactRegressor, FuzzySystem, XANFISRegressor, report
 from clearfis.forecast import mackey_glass
 from clearfis.system import Condition, Inference, Is, Rule
 
@@ -24,12 +28,9 @@ def odd(plant):
 
 @pytest.fixture(scope="module")
 def browser():
-    if not shutil.which("chromium"):
-        pytest.skip("install Chromium to test the page")
-    from playwright.sync_api import sync_playwright
-
+    chromium = prerequisites.program("chromium")
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
+        yield driver.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
@@ -88,15 +89,35 @@ def test_a_forecaster_gets_a_report(opened):
     assert "the last reading" in opened(ADONiSForecaster(2).fit(series), series).inner_text("body")
 
 
-def test_the_page_holds_no_rows(run, tmp_path):
-    X = pd.DataFrame(np.random.default_rng(0).uniform(1000, 9000, (200, 2)).round(5), columns=["a", "b"])
-    X.assign(y=X.a + X.b**0.5).to_csv(tmp_path / "t.csv", index=False)
+def test_the_page_depends_on_counts_and_not_on_rows(tmp_path):
+    """Two tables with the same histograms, ranges and medians, but other rows in another order, give one page."""
+    system = FuzzySystem.from_rules(["IF a is high THEN y +12000"], {"a": {"low": 0, "high": 12_000}}, "y")
+
+    def page(seed, **options):
+        rng = np.random.default_rng(seed)
+        a = rng.permutation([0, 12_000, *[6050] * 9, *np.arange(50, 12_000, 100) + rng.uniform(-40, 40, 120)])
+        with matplotlib.rc_context({"svg.hashsalt": "fixed"}):
+            report.write_report(system, tmp_path / "page.html", {"a": a}, a + 1, **options)
+        return (tmp_path / "page.html").read_bytes()
+
+    assert page(0) == page(1)
+    assert page(0, show_rows=True) != page(1, show_rows=True)
+
+
+def test_the_commands_pages_hold_no_value_of_a_row_however_rounded(run, tmp_path):
+    X = pd.DataFrame(np.random.default_rng(0).uniform(1e5, 9e5, (200, 2)).round(5), columns=["a", "b"])
+    table = X.assign(y=X.a + 500 * X.b**0.5)
+    table.to_csv(tmp_path / "t.csv", index=False)
     run("fit", "t.csv", "--target", "y", "--rules", "3", "-o", "m.json", "--report", "fit.html")
     run("report", "m.json", "t.csv", "-o", "later.html")
-    inner = X.a[(X.a > X.a.min()) & (X.a < X.a.max())]
     for name in ("fit.html", "later.html"):
         page = (tmp_path / name).read_text(encoding="utf-8")
-        assert "played no part in learning" in page and not any(str(value) in page for value in inner)
+        pictures = "".join(base64.b64decode(code).decode() for code in re.findall(r"base64,([\w+/=]+)", page))
+        numbers = np.array(re.findall(r"\d+(?:\.\d+)?(?:e\+?\d\d?\b)?", page + pictures), dtype=float)
+        is_shown = np.abs(table.to_numpy()[..., None] - numbers[numbers > 1e4]).min(axis=2) <= 50
+        # The ends of the ranges, and by chance a few values near a corner or a median.
+        assert is_shown.sum(axis=0).max() <= 6
+        assert "played no part in learning" in page
 
 
 def test_plots_draw_on_the_axes_given(odd):
@@ -118,3 +139,13 @@ def test_plots_draw_on_the_axes_given(odd):
         assert plot(*arguments, ax=ax) is ax and ax.has_data()
         ax.figure.draw_without_rendering()
     assert "&lt;b&gt; is" in system._repr_html_() and "<b>" not in system._repr_html_()
+
+
+def test_plots_show_the_systems_own_numbers():
+    system, row = systems.additive(), {"age": [1.0], "load": ["heavy"]}
+    age, response = report.plot_response(system, "age", row, ax=Figure().add_subplot()).lines[0].get_data()
+    assert_allclose(response, np.interp(age, [0, 5], [16, 30]))
+    low = report.plot_terms(system, "age", ax=Figure().add_subplot()).lines[0]
+    assert_allclose(low.get_ydata(), np.interp(low.get_xdata(), [0, 5], [1, 0]), atol=1e-12)
+    bars = report.plot_waterfall(system, row, ax=Figure().add_subplot()).patches
+    assert_allclose([(bar.get_x(), bar.get_width()) for bar in bars], [(20, 0), (20, -3.2), (16.8, 2), (18.8, 0)])
