@@ -12,6 +12,8 @@ import pytest
 from hypothesis import settings
 
 from clearfis import cli
+from clearfis.tables.options import ReadOptions
+from clearfis.tables.reader import read_table
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -75,3 +77,12 @@ def run(tmp_path, monkeypatch):
 def _written(stream):
     stream.flush()
     return stream.buffer.getvalue().decode()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        (tmp_path / "table").write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(tmp_path / "table", ReadOptions(**options))
+
+    return read

@@ -6,6 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import real_tables
+from expected_failures import weights_are_relative
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -20,7 +21,10 @@ def fitted(plant):
     return XANFISRegressor().fit(*plant)
 
 
-@parametrize_with_checks([kind(max_epochs=120) for kind in (XANFISRegressor, ANFISRegressor, MOANFISRegressor)])
+@parametrize_with_checks(
+    [kind(max_epochs=120) for kind in (XANFISRegressor, ANFISRegressor, MOANFISRegressor)],
+    expected_failed_checks=weights_are_relative,
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import real_tables
+from expected_failures import weights_are_relative
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -37,7 +38,9 @@ def fitted(messy):
     return CompactRegressor().fit(*messy)
 
 
-@parametrize_with_checks([CompactRegressor(max_rules=3), CompactClassifier(max_rules=3)])
+@parametrize_with_checks(
+    [CompactRegressor(max_rules=3), CompactClassifier(max_rules=3)], expected_failed_checks=weights_are_relative
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

@@ -16,7 +16,6 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from clearfis import ClearfisError, load, read_dataset
-from clearfis.tables.options import ReadOptions
 from clearfis.tables.reader import read_table
 
 CLEAN = pd.DataFrame(
@@ -50,15 +49,6 @@ SAVED = {
     "minus and total": (TEXT.replace("-", "\N{MINUS SIGN}") + "Total,1001250,\n").encode(),
     "parquet": CLEAN.to_parquet(),
 }
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        (tmp_path / "table").write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(tmp_path / "table", ReadOptions(**options))
-
-    return read
 
 
 @pytest.mark.parametrize("way", SAVED)

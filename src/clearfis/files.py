@@ -1,24 +1,39 @@
 """Reading text in whatever encoding it has, and writing files so that a reader never meets half of one."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import IO, BinaryIO, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251"]
+_ACCENTED_WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][A-Za-z\x80-\xff]*")
 
 
-def encoding_of(sample: bytes) -> str:
-    """The encoding of some text, among those that editors and spreadsheets save in."""
-    from charset_normalizer import from_bytes
+def encoding_of(file: IO[bytes]) -> str:
+    """The encoding of a text file, among those that editors and spreadsheets save in. The file is rewound."""
+    import chardet
 
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    return "utf_8" if match is None else match.encoding
+    found = chardet.detect(_telling_sample(file), include_encodings=_ENCODINGS)
+    file.seek(0)
+    return found["encoding"] or "utf-8"
+
+
+def _telling_sample(file: IO[bytes]) -> bytes:
+    """The words with accents, wherever they are: among thousands of digits one "é" would pass for Cyrillic."""
+    start = file.read(4096)
+    if b"\0" in start:
+        return start
+    file.seek(0)
+    blocks = iter(lambda: file.read(2**16) + file.readline(2**21), b"")
+    words = (word for block in blocks if not block.isascii() for word in _ACCENTED_WORD.findall(block))
+    return b" ".join(islice(words, 200))
 
 
 @contextmanager

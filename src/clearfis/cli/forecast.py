@@ -26,6 +26,7 @@ def command(
     data: options.Data,
     *,
     column: Annotated[str, typer.Option(help="The series to forecast: a name, or a position from 1.")],
+    time: Annotated[list[str] | None, typer.Option(help="The column that gives the time. May be repeated.")] = None,
     method: Annotated[Method, typer.Option(help="The forecaster.")] = Method.COMPACT,
     horizon: Annotated[int, typer.Option(min=1, max=100_000, help="How many steps ahead.")] = 12,
     interval: Annotated[float, typer.Option(min=0.01, max=0.9999, help="The intervals' coverage.")] = 0.9,
@@ -47,7 +48,7 @@ def command(
         from clearfis.report.figures import picture_format
 
         picture_format(plot)
-    series = read_series(data, [column, *(extra or ())], dates=dates, **asdict(reading))
+    series = read_series(data, [column, *(extra or ())], time=time or (), dates=dates.value, **asdict(reading))
     forecaster = (CompactForecaster if method == Method.COMPACT else ADONiSForecaster)(lags)
     with console.working("Learning"):
         result = forecast_series(series, forecaster, horizon=horizon, coverage=interval)

@@ -31,9 +31,10 @@ def _read_options(
     delimiter: Annotated[str | None, typer.Option(help="The separator: a character, tab or space.")] = None,
     encoding: Annotated[str | None, typer.Option(help="The text's encoding, such as cp1250.")] = None,
     header: Annotated[bool | None, typer.Option("--header/--no-header", help="Whether a row holds names.")] = None,
+    skip: Annotated[list[str] | None, typer.Option(help="Lines to leave out: 2, 1-46 or 47-. May be repeated.")] = None,
 ) -> ReadOptions:
     mark = None if decimal is None else "," if decimal == Decimal.COMMA else "."
-    return ReadOptions(sheet, tuple(missing or ()), mark, delimiter, encoding, header)
+    return ReadOptions(sheet, tuple(missing or ()), mark, delimiter, encoding, header, tuple(skip or ()))
 
 
 def grouped(name: str, build: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -27,9 +27,12 @@ class _Alternating(FuzzyRegressor):
     patience: int
     learning_rate: float
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, counts: Any = None, X_val: Any = None, y_val: Any = None
+    ) -> Self:
         """Learn `system_` from unscaled X of shape (rows, inputs) and y of shape (rows,).
 
+        `sample_weight` is relative, and `counts` says how many observations each row stands for.
         `X_val` and `y_val` decide when to stop, in place of an eighth of the rows. Nothing is fitted to them.
         """
         settings = alternating.Settings(
@@ -43,9 +46,10 @@ class _Alternating(FuzzyRegressor):
             learning_rate=real("learning_rate", self.learning_rate, 1e-9, 10),
             **self._own_settings(),
         )
-        with self._training(X, y, sample_weight) as data:
+        with self._training(X, y, sample_weight, counts) as data:
             validation = None if X_val is None and y_val is None else self._further_rows(data, X_val, y_val)
-            self.system_, self.history_ = alternating.learn(data, settings, validation)
+            system, self.history_ = alternating.learn(data, settings, validation)
+        self.system_ = self._with_schema(system, X)
         return self
 
     def _own_settings(self) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def training_on(
     y: Floats,
     rows: Rows,
     sample: Shard,
-    n_rows: int,
+    n_rows: float,
     workers: Threads,
     seed: int,
 ) -> Training:

@@ -15,7 +15,7 @@ from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError, ClearfisWarning
 from clearfis.estimators.assembly import column_major, shard_of, training_on
 from clearfis.estimators.parameters import seed_of, thread_count
-from clearfis.estimators.validation import checked, dense_frame, is_dask
+from clearfis.estimators.validation import Observations, checked, dense_frame, is_dask
 from clearfis.learn.rows import (
     SAMPLE_ROWS,
     LocalRows,
@@ -28,6 +28,7 @@ from clearfis.learn.rows import (
 )
 from clearfis.system import FuzzySystem
 from clearfis.tables import columns, frames
+from clearfis.tables.schema import attached
 
 
 class FuzzyEstimator(BaseEstimator):
@@ -53,6 +54,11 @@ class FuzzyEstimator(BaseEstimator):
         """
         return self._applied("predict", X, input_width=input_width)
 
+    @staticmethod
+    def _with_schema(system: FuzzySystem, X: Any) -> FuzzySystem:
+        """The system with the way in which X was read, if X came from `read_dataset`."""
+        return system.replace(schema=attached(X)) if isinstance(X, pd.DataFrame) else system
+
     def _encode_target(self, y: pd.Series, name: str) -> Floats:
         raise NotImplementedError
 
@@ -66,36 +72,39 @@ class FuzzyEstimator(BaseEstimator):
         return columns.describe_columns(frame, categories, self._wanted_columns(names))
 
     @contextmanager
-    def _training(self, X: Any, y: Any, sample_weight: Any) -> Iterator[Training]:
+    def _training(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Iterator[Training]:
         seed = seed_of(self.random_state)
         with threads(thread_count(self.n_jobs)) as workers:
-            yield (self._on_cluster if is_dask(X) else self._in_memory)(X, y, sample_weight, seed, workers)
+            if not is_dask(X):
+                yield self._in_memory(checked(X, y, sample_weight, counts), seed, workers)
+            elif sample_weight is None and counts is None:
+                yield self._on_cluster(X, y, seed, workers)
+            else:
+                raise ClearfisError("sample_weight and counts are not supported with Dask data.")
 
-    def _in_memory(self, X: Any, y: Any, sample_weight: Any, seed: int, workers: Threads) -> Training:
-        frame, target, name, weight, count = checked(X, y, sample_weight)
+    def _in_memory(self, observations: Observations, seed: int, workers: Threads) -> Training:
+        frame, target, name, weight, count = observations
         frame = column_major(frame, workers)
         described = self._remembered(frame)
         matrix = frames.encode(frame, described.inputs, described.needed, missing_ok=True)
         shard = distinct_rows(matrix, self._encode_target(target, name), weight, count, seed, workers)
         rows, sample = LocalRows(split(shard), workers), shard.take(slice(SAMPLE_ROWS))
-        return training_on(described, name, shard.y, rows, sample, int(count.sum()), workers, seed)
+        return training_on(described, name, shard.y, rows, sample, float(weight.sum()), workers, seed)
 
-    def _on_cluster(self, X: Any, y: Any, sample_weight: Any, seed: int, workers: Threads) -> Training:
+    def _on_cluster(self, X: Any, y: Any, seed: int, workers: Threads) -> Training:
         from clearfis.estimators.distributed import Partitions
 
-        if sample_weight is not None:
-            raise ClearfisError("sample_weight is not supported with Dask data.")
         parts = Partitions.of(X, y, seed)
         names = columns.column_names(parts.sample[0])
         codes = [names.index(name) for name in columns.declared_categories(self.categorical_features, names)]
-        frame, target, name, *_ = checked(*parts.survey([*codes, *[len(names)] * is_classifier(self)]), None)
+        frame, target, name, *_ = checked(*parts.survey([*codes, *[len(names)] * is_classifier(self)]))
         described, targets = self._remembered(frame), self._encode_target(target, name)
         recipe = described, getattr(self, "classes_", None), name, seed
         rows, sample = parts.rows.map(shard_of, *recipe), shard_of(parts.sample, *recipe)
         return training_on(described, name, targets, rows, sample, parts.n_rows, workers, seed)
 
     def _further_rows(self, data: Training, X: Any, y: Any) -> Shard:
-        frame, target, name, weight, count = checked(X, y, None)
+        frame, target, name, weight, count = checked(X, y)
         needed = {data.inputs[index].name for index in data.usable}
         return Shard(frames.encode(frame, data.inputs, needed), self._encode_target(target, name), weight, count)
 

@@ -44,14 +44,17 @@ class _Compact(FuzzyEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn `system_` from unscaled X of shape (rows, inputs) and y of shape (rows,)."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, counts: Any = None) -> Self:
+        """Learn `system_` from unscaled X of shape (rows, inputs) and y of shape (rows,).
+
+        `sample_weight` is relative, and `counts` says how many observations each row stands for.
+        """
         limits = {
             "max_rules": whole("max_rules", self.max_rules, 1, MAX_RULES),
             "max_conditions": whole("max_conditions", self.max_conditions, 1, MAX_CONDITIONS),
             "max_terms": whole("max_terms", self.max_terms, 2, MAX_TERMS),
         }
-        with self._training(X, y, sample_weight) as data:
+        with self._training(X, y, sample_weight, counts) as data:
             directions = knowledge.directions(self.monotonic_cst, data.inputs)
             classes = self._classes(data.target)
             if directions and classes is not None and classes.link == "softmax":
@@ -59,15 +62,8 @@ class _Compact(FuzzyEstimator):
             vocabulary = knowledge.with_given_terms(self.vocabulary, data.inputs)
             settings = compact.Settings(**limits, vocabulary=vocabulary, directions=directions, classes=classes)
             result = compact.learn(data, settings)
-        if result.wild_rows:
-            warnings.warn(
-                f"{result.wild_rows} row(s) played no part in learning: their {data.target!r} lies far from "
-                "all the others, and the inputs do not explain it.",
-                UserWarning,
-                stacklevel=2,
-            )
-        self.path_ = dict(enumerate(result.path))
-        self.system_ = result.path[result.size]
+        self.path_ = {size: self._with_schema(system, X) for size, system in enumerate(result.path)}
+        self.system_ = self.path_[result.size]
         sizes = np.arange(len(result.path))
         self.history_ = {
             "rules": sizes,

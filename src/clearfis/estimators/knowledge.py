@@ -12,7 +12,7 @@ from clearfis.system import CategoricalInput, Group, Levels
 from clearfis.system.partition import partition
 from clearfis.system.variables import Input
 from clearfis.tables.columns import named
-from clearfis.tables.frames import level_name
+from clearfis.tables.levels import level_name
 
 MAX_GIVEN_TERMS = 25
 

@@ -34,7 +34,7 @@ def dense_frame(X: Any) -> pd.DataFrame:
     return frames.as_frame(X)
 
 
-def checked(X: Any, y: Any, sample_weight: Any) -> Observations:
+def checked(X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Observations:
     """The training data, without rows of weight 0."""
     if y is None:
         raise ClearfisError("This estimator requires y to be passed, but the target y is None.")
@@ -42,28 +42,35 @@ def checked(X: Any, y: Any, sample_weight: Any) -> Observations:
     for size, noun in zip(frame.shape, ("sample", "feature"), strict=True):
         if size == 0:
             raise ClearfisError(f"Found 0 {noun}(s) (shape={frame.shape}) while a minimum of 1 is required.")
+    if not isinstance(y, pd.Series) and hasattr(y, "schema"):
+        y = frames.as_frame(y)
     name = getattr(y, "name", None) or next(iter(getattr(y, "columns", ())), None) or "y"
-    target = y if isinstance(y, pd.Series) else pd.Series(column_or_1d(np.asarray(y), warn=True))
+    target = y if isinstance(y, pd.Series) else pd.Series(column_or_1d(frames.unmasked(y), warn=True))
     if len(target) != len(frame):
         raise ClearfisError(f"X has {len(frame)} rows and y has {len(target)}: inconsistent numbers of samples.")
     if (missing := np.flatnonzero(target.isna())).size:
         raise ClearfisError(f"The target {str(name)!r} is missing (NaN) in row {missing[0] + 1}. Drop such rows.")
-    weight = _weights(sample_weight, len(frame))
-    if not weight.all():
-        frame, target, weight = frame[weight > 0], target[weight > 0], weight[weight > 0]
-    if (weight == np.floor(weight)).all() and weight.sum() < 2**53:
-        # Whole-number weights are repeats of a row.
-        count = weight.astype(np.int64) // np.gcd.reduce(weight.astype(np.int64))
-        return Observations(frame, target, str(name), count.astype(float), count)
-    return Observations(frame, target, str(name), weight / weight.mean(), np.ones(len(weight), dtype=np.int64))
-
-
-def _weights(sample_weight: Any, n_rows: int) -> Floats:
-    weight = np.asarray(1.0 if sample_weight is None else sample_weight, dtype=float)
-    if weight.shape not in ((), (n_rows,)):
-        raise ClearfisError(f"sample_weight has shape {weight.shape}; expected ({n_rows},).")
-    if not np.isfinite(weight).all() or (weight < 0).any():
-        raise ClearfisError("sample_weight must hold finite numbers that are not negative.")
+    weight, count = _amounts(sample_weight, "sample_weight", len(frame)), _amounts(counts, "counts", len(frame))
+    if (count % 1).any() or count.sum() >= 2**53:
+        raise ClearfisError("counts must hold whole numbers. For relative weights, use sample_weight.")
+    # Rounding the ratios makes weights that differ by a factor give the very same model.
+    weight = (weight / weight.max()).astype(np.float32) * count
+    if not (is_kept := weight > 0).all():
+        frame, target, weight, count = frame[is_kept], target[is_kept], weight[is_kept], count[is_kept]
     if not weight.any():
-        raise ClearfisError("Every sample weight is zero; at least one must be above zero.")
-    return np.broadcast_to(weight, n_rows)
+        raise ClearfisError("Every row has a weight or a count of zero.")
+    # Uneven weights are less evidence than even ones. They are scaled to add up to Kish's effective sample size.
+    return Observations(
+        frame, target, str(name), weight * (weight.sum() / (weight**2 / count).sum()), count.astype(np.int64)
+    )
+
+
+def _amounts(given: Any, parameter: str, n_rows: int) -> Floats:
+    amounts = frames.unmasked(1.0 if given is None else given).astype(float)
+    if amounts.shape not in ((), (n_rows,)):
+        raise ClearfisError(f"{parameter} has shape {amounts.shape}; expected ({n_rows},).")
+    if not np.isfinite(amounts).all() or (amounts < 0).any():
+        raise ClearfisError(f"{parameter} must hold finite numbers that are not negative.")
+    if not amounts.any():
+        raise ClearfisError(f"Every weight in {parameter} is zero; at least one must be above zero.")
+    return np.broadcast_to(amounts, n_rows)

@@ -51,8 +51,9 @@ class WangMendelRegressor(FuzzyRegressor):
         inference = Inference("mamdani").replace(
             conjunction=operator, implication=operator, defuzzifier=self.defuzzifier, firing=self.firing
         )
-        with self._training(X, y, None) as data:
-            self.system_ = wang_mendel.learn(self._with_domains(data), n_terms, shape, inference)
+        with self._training(X, y) as data:
+            system = wang_mendel.learn(self._with_domains(data), n_terms, shape, inference)
+        self.system_ = self._with_schema(system, X)
         self.history_: dict[str, Any] = {}  # One pass leaves no history.
         return self
 

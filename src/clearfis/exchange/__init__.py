@@ -1,5 +1,6 @@
 """Models in and out: MATLAB's .fis, FuzzyLite's .fll, ONNX and C."""
 
+import io
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ def read(path: PathLike) -> FuzzySystem:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise ClearfisError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB.")
-    text = content.decode(encoding_of(content), errors="replace").removeprefix("\ufeff")
+    text = content.decode(encoding_of(io.BytesIO(content)), errors="replace").removeprefix("\ufeff")
     try:
         return (fis if Path(path).suffix.lower() == ".fis" else fll).parse(text)
     except ClearfisError as error:

@@ -18,10 +18,11 @@ from clearfis.forecast import inputs
 from clearfis.forecast.autoregression import bridged, windows_of
 from clearfis.forecast.fitted import Filter, Fitted, Frame
 from clearfis.forecast.streams import State, Steps, stream_for
+from clearfis.forecast.timeline import Timeline, aligned, at_times, times_of
 from clearfis.kernels.tracking import track
 from clearfis.system import FuzzySystem
 from clearfis.system.inference import firing
-from clearfis.tables import calendar
+from clearfis.tables.schema import attached
 
 MAX_HORIZON = 100_000
 _STEPS_AT_ONCE = 4096
@@ -39,34 +40,31 @@ class StreamingEstimator(BaseEstimator):
 
     lags: int
     system: FuzzySystem | None
+    _timeline: Timeline | None
 
     def _learn(self, name: str, series: Floats, extra: pd.DataFrame, lags: int) -> tuple[FuzzySystem, Frame | Filter]:
         raise NotImplementedError
 
     def fit(self, series: Any, extra: Any = None) -> Self:
-        """Learn from evenly spaced readings, oldest first."""
+        """Learn from evenly spaced readings: oldest first, or in any order if their index holds their times."""
         if self.system is not None and not isinstance(self.system, FuzzySystem):
             raise ClearfisError(f"system must be a FuzzySystem, not {type(self.system).__name__}.")
         name, names = str(getattr(series, "name", None) or "x"), inputs.extra_names(extra)
         if name in names:
             raise ClearfisError(f"{name!r} is both the series to forecast and an extra one.")
-        if isinstance(getattr(series, "index", None), pd.DatetimeIndex):
-            dates = calendar.regular(series.index)
-            extra = None if extra is None else inputs.extra_frame(extra).set_axis(series.index).reindex(dates)
-            series = series.reindex(dates)
-        readings = inputs.as_readings(series, name)
+        readings, extras, _, times = aligned(series, name, extra, names)
         lags = whole("lags", self.lags, 1, inputs.MAX_LAGS)
         if self.system is not None:
             lags = 1 + max(0, *(lag for _, lag in inputs.lags_read(self.system, names)))
         if (count := np.count_nonzero(~np.isnan(readings))) < (needed := 2 * lags + 4):
             raise ClearfisError(f"The series is too short: it has {count} readings, and {lags} lags need {needed}.")
-        extras = inputs.as_extras(extra, names, len(readings))
         for empty in np.array(names)[np.isnan(extras).all(axis=0)]:
             raise ClearfisError(f"The extra series {str(empty)!r} has no values.")
         start = np.nanmean(extras, axis=0)
         filled = pd.DataFrame(inputs.carried_forward(start[None], extras)[1:], columns=list(names))
         system, fuzzifier = self._learn(name, readings, filled, lags)
-        self.resume(Fitted(name, lags, system, fuzzifier, names, tuple(start), *_growth(readings)))
+        fitted = Fitted(name, lags, system, fuzzifier, names, tuple(start), *_growth(readings), attached(series))
+        self.resume(fitted, dated=None if times is None else Timeline.of(times))
         self._run(self._state, readings, extras)
         return self
 
@@ -98,20 +96,20 @@ class StreamingEstimator(BaseEstimator):
     def reset(self) -> Self:
         """Start cold, as `one_step` does."""
         check_is_fitted(self)
-        self._state = self._cold()
+        self._state, self._timeline = self._cold(), None
         return self
 
-    def update(self, reading: float | None, extra: Any = None) -> float:
+    def update(self, reading: Any, extra: Any = None) -> float:
         """Take one reading, and return the forecast of the next: NaN until `lags` readings have come."""
         if not hasattr(self, "fitted_"):
             check_is_fitted(self)
-        value = math.nan if reading is None or reading is pd.NA else float(reading)
+        value = math.nan if reading is None or reading is pd.NA or reading is np.ma.masked else float(reading)
         if abs(value) > inputs.LARGEST:
             raise ClearfisError(f"The reading {value} is infinite or too large. Pass None to bridge it.")
         extras = np.empty((1, 0))
         if extra is not None or self.fitted_.extra:
-            row = extra if extra is None or isinstance(extra, Mapping) else np.reshape(extra, (1, -1))
-            extras = inputs.as_extras(row, self.fitted_.extra, 1)
+            extras = inputs.as_extras(inputs.as_row(extra), self.fitted_.extra, 1)
+        self._elapsed += 1
         return float(self._advance(self._state, np.array([value]), extras).forecast[0])
 
     def one_step(self, readings: Any, extra: Any = None) -> Floats:
@@ -121,9 +119,10 @@ class StreamingEstimator(BaseEstimator):
     def backtest(self, readings: Any, extra: Any = None) -> pd.DataFrame:
         """As `one_step`, in a table with each `reading`, its `forecast`, and the `noise` estimated once it came."""
         check_is_fitted(self)
-        values = inputs.as_readings(readings, self.fitted_.name)
-        forecast, noise = self._run(self._cold(), values, inputs.as_extras(extra, self.fitted_.extra, len(values)))
-        return pd.DataFrame({"reading": values, "forecast": np.append(np.nan, forecast)[:-1], "noise": noise})
+        values, extras, places, _ = aligned(readings, self.fitted_.name, extra, self.fitted_.extra)
+        forecast, noise = self._run(self._cold(), values, extras)
+        steps = pd.DataFrame({"reading": values, "forecast": np.append(np.nan, forecast)[:-1], "noise": noise})
+        return steps.iloc[places].reset_index(drop=True)
 
     @overload
     def forecast(self, horizon: int = 1, *, extra: Any = None) -> Floats: ...
@@ -139,8 +138,7 @@ class StreamingEstimator(BaseEstimator):
         first, _, recent_error, _ = self._state["latest"]
         if np.isnan(first):
             raise ClearfisError(f"A forecast needs {self.fitted_.lags} readings first.")
-        names = self.fitted_.extra
-        extras = np.full((horizon, len(names)), np.nan) if extra is None else inputs.as_extras(extra, names, horizon)
+        extras = self._extras_ahead(extra, horizon)
         scratch = self.state()
         values = np.append(first, self._run(scratch, np.full(horizon - 1, np.nan), extras[:-1])[0])
         if coverage is None:
@@ -150,15 +148,29 @@ class StreamingEstimator(BaseEstimator):
         reach = ndtri((1 + real("coverage", coverage, 0.01, 0.9999)) / 2) * np.sqrt(variance)
         return Forecast(values, values - reach, values + reach)
 
+    def _extras_ahead(self, extra: Any, horizon: int) -> Floats:
+        names, dated, times = self.fitted_.extra, self.timeline(), times_of(extra)
+        if extra is None:
+            return np.full((horizon, len(names)), np.nan)
+        if dated is not None and times is not None:
+            return at_times(extra, names, dated.following(horizon))
+        extras = inputs.as_extras(extra, names, horizon)
+        return extras if times is None else extras[times.argsort()]
+
+    def timeline(self) -> Timeline | None:
+        """Where the forecaster stands in time, if it learned from dated readings and has not been reset."""
+        check_is_fitted(self)
+        return self._timeline and self._timeline.replace(elapsed=self._elapsed)
+
     def state(self) -> State:
         """A copy of the arrays that readings change, by name."""
         check_is_fitted(self)
         return {name: array.copy() for name, array in self._state.items()}
 
-    def resume(self, fitted: Fitted, state: Mapping[str, Floats] | None = None) -> Self:
+    def resume(self, fitted: Fitted, state: Mapping[str, Floats] | None = None, dated: Timeline | None = None) -> Self:
         """Take on a fitted model and the `state`, flattened or not, that it had reached; or start it cold."""
         self.fitted_, self._stream = fitted, stream_for(fitted)
-        self._state = self._cold()
+        self._state, self._timeline, self._elapsed = self._cold(), dated, dated.elapsed if dated else 0
         if state is None:
             return self
         for name, array in self._state.items():

@@ -8,6 +8,7 @@ from clearfis.forecast import inputs
 from clearfis.forecast.fitted import Filter
 from clearfis.forecast.forecaster import Forecaster
 from clearfis.forecast.streams import FilterStream
+from clearfis.forecast.timeline import aligned
 from clearfis.system import FuzzySystem, Inference, Linear, NumericInput, Output, Rule
 
 NAMES = {
@@ -24,7 +25,7 @@ def baselines(forecaster: Forecaster, readings: Any, extra: Any = None) -> pd.Da
     value and the forecast of its Kalman filter when that predicts with the linear model.
     """
     fitted = forecaster.fitted_
-    values = inputs.as_readings(readings, fitted.name)
+    values, extras, places, _ = aligned(readings, fitted.name, extra, fitted.extra)
     table = pd.DataFrame({"persistence": pd.Series(values).ffill()})
     if isinstance(fitted.fuzzifier, Filter):
         bank = fitted.fuzzifier.replace(rule_wander=None)
@@ -35,6 +36,6 @@ def baselines(forecaster: Forecaster, readings: Any, extra: Any = None) -> pd.Da
             Inference("sum"),
         )
         stream = FilterStream(fitted.replace(system=identity, fuzzifier=bank), bank)
-        steps = stream.advance(stream.cold(), values, inputs.as_extras(extra, fitted.extra, len(values)))
+        steps = stream.advance(stream.cold(), values, extras)
         table = table.assign(filter_value=steps.current, filter_forecast=steps.forecast)
-    return table.shift()
+    return table.shift().iloc[places].reset_index(drop=True)

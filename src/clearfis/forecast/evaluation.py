@@ -38,7 +38,6 @@ def score(forecaster: Forecaster, table: pd.DataFrame, start: int = 0) -> Backte
 
 
 def fitted_on(forecaster: Forecaster, table: pd.DataFrame) -> Forecaster:
-    table = table.reset_index(drop=True)
     return clone(forecaster).fit(table.iloc[:, 0], table.iloc[:, 1:] if table.shape[1] > 1 else None)
 
 

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 from clearfis.forecast.inputs import MAX_LAGS, lags_read
 from clearfis.system import FuzzySystem
 from clearfis.system.value import Value, require
+from clearfis.tables.schema import Schema
 
 Numbers: TypeAlias = tuple[float, ...]
 NoiseEstimator: TypeAlias = Literal["difference", "third_difference", "deviation"]
@@ -46,6 +47,7 @@ class Filter(Value, frozen=True):
 class Fitted(Value, frozen=True):
     """`growth` holds the coefficients, and `growth_variance` the error variance, of a plain autoregression
     that says how uncertainty grows with the horizon. `extra_start` is where the extra series stand at first.
+    `schema` says how the cells of the series' file were read.
     """
 
     name: str
@@ -56,6 +58,7 @@ class Fitted(Value, frozen=True):
     extra_start: Numbers
     growth: Numbers
     growth_variance: float
+    schema: Schema | None = None
 
     def _check(self) -> None:
         require(1 <= self.lags <= MAX_LAGS, f"lags must be from 1 to {MAX_LAGS}")

@@ -9,7 +9,8 @@ class Forecaster(StreamingEstimator):
     """A fitted forecaster stands at the end of its training series; `reset` forgets all readings.
 
     `extra` holds further series that help to predict this one: a data frame, a dict or an array, with one row
-    for each reading. A missing reading is None or NaN, and is bridged.
+    for each reading, or with dates of its own if the series has dates. A missing reading is None or NaN, and is
+    bridged.
     """
 
     def save(self, path: PathLike) -> None:

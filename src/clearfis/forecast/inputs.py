@@ -39,7 +39,7 @@ def lags_read(system: FuzzySystem, extra: Sequence[str]) -> list[tuple[int, int]
 
 def as_readings(values: Any, name: str) -> Floats:
     """A series as floats, with NaN where a reading is missing."""
-    array = np.asarray(values)
+    array = frames.unmasked(values)
     if array.ndim != 1 and array.shape[1:] != (1,):
         raise ClearfisError(f"Expected one series of readings, got an array of shape {array.shape}.")
     readings = frames.numbers(pd.Series(array.reshape(-1)), name)
@@ -51,9 +51,19 @@ def as_readings(values: Any, name: str) -> Floats:
 def extra_frame(extra: Any) -> pd.DataFrame:
     if isinstance(extra, pd.Series):
         return extra.to_frame(extra.name or "extra")
-    if not isinstance(extra, Mapping) and np.ndim(extra) == 1:
-        extra = np.reshape(extra, (-1, 1))
+    if not isinstance(extra, Mapping) and not hasattr(extra, "schema") and np.ndim(extra) == 1:
+        extra = frames.unmasked(extra).reshape(-1, 1)
     return frames.as_frame(extra)
+
+
+def as_row(extra: Any) -> Any:
+    """One step's extra values as a table of one row, with their names if they have any."""
+    if isinstance(extra, pd.Series) and extra.index.inferred_type == "string":
+        return extra.to_dict()
+    if hasattr(extra, "_asdict"):
+        return extra._asdict()
+    is_named = isinstance(extra, Mapping) or hasattr(extra, "schema") or isinstance(extra, pd.DataFrame)
+    return extra if extra is None or is_named else frames.unmasked(extra).reshape(1, -1)
 
 
 def extra_names(extra: Any) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 The shards depend on the data alone and are added up in order, so threads do not change a result.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -96,7 +97,10 @@ class LocalRows:
 
 @dataclass(frozen=True)
 class Training:
-    """What a learner is given. `inputs` have no terms yet, and the weights add up to `n_rows`."""
+    """What a learner is given. `inputs` have no terms yet, and the weights add up to `n_rows`.
+
+    With uneven weights that is the effective number of rows, which is less than their count.
+    """
 
     inputs: tuple[Input, ...]
     usable: tuple[int, ...]
@@ -104,13 +108,13 @@ class Training:
     target_range: tuple[float, float]
     rows: Rows
     sample: Shard
-    n_rows: int
+    n_rows: float
     workers: Threads
     seed: int
 
     @property
     def sample_is_all(self) -> bool:
-        return int(self.sample.count.sum()) == self.n_rows
+        return math.isclose(self.sample.weight.sum(), self.n_rows)
 
 
 def _even_slices(length: int, parts: int) -> list[slice]:
@@ -127,7 +131,7 @@ def distinct_rows(x: Floats, y: Floats, weight: Floats, count: Integers, seed: i
     """Merge equal rows and shuffle. `x` is used up: its memory holds the result.
 
     The result does not depend on the order of the rows or on their units, and a row repeated k times
-    gives exactly what a weight of k does.
+    gives exactly what a count of k does.
     """
     rng, columns = np.random.default_rng(seed), [*x.T, y]
     low, high = np.array(workers.apply(lambda column: (np.fmin.reduce(column), np.fmax.reduce(column)), columns)).T

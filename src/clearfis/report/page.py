@@ -23,7 +23,7 @@ from clearfis.report.plots import plot_response, plot_terms, typical_row
 from clearfis.report.training_plots import plot_predictions
 from clearfis.system import FuzzySystem, mamdani
 from clearfis.system.expression import Expr
-from clearfis.tables import frames
+from clearfis.tables.levels import level_name
 from clearfis.text import commentary, wording
 
 _MOST_PLOTTED = 24
@@ -121,7 +121,7 @@ def _table_parts(
         picture = _small(plot_predictions, *errors, name=parts["title"], binned=not show_rows, height=3.8)
         parts |= {"error_text": verdict.of_errors(*errors, where), "error_picture": picture}
     else:
-        actual, predicted = (pd.Series(np.asarray(values)).map(frames.level_name) for values in errors)
+        actual, predicted = (pd.Series(np.asarray(values)).map(level_name) for values in errors)
         counts = pd.crosstab(actual, predicted)
         rows = [[f"actual {name}", *map(str, row)] for name, row in counts.iterrows()]
         parts["confusion"] = [["", *(f"predicted {name}" for name in counts)], *rows]

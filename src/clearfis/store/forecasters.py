@@ -10,10 +10,11 @@ from clearfis.errors import ClearfisError
 from clearfis.files import PathLike
 from clearfis.forecast import ADONiSForecaster, CompactForecaster, Forecaster
 from clearfis.forecast.fitted import Filter, Fitted, Frame
+from clearfis.forecast.timeline import Timeline
 from clearfis.store import model_file, systems, v1, v2
 from clearfis.store.conversion import Classes, Converter
 
-CLASSES: Classes = {**systems.CLASSES, v1.Frame: Frame, v1.Filter: Filter, v2.Fitted: Fitted}
+CLASSES: Classes = {**systems.CLASSES, v1.Frame: Frame, v1.Filter: Filter, v2.Fitted: Fitted, v2.Timeline: Timeline}
 _CONVERTER = Converter(CLASSES)
 
 
@@ -22,7 +23,8 @@ def save(forecaster: Forecaster, path: PathLike) -> None:
         name: tuple(None if math.isnan(value) else value for value in array.ravel().tolist())
         for name, array in forecaster.state().items()
     }
-    record = v2.Forecaster(_CONVERTER.to_record(forecaster.fitted_), state, _parameters(forecaster))
+    fitted, timeline = map(_CONVERTER.to_record, (forecaster.fitted_, forecaster.timeline()))
+    record = v2.Forecaster(fitted, state, _parameters(forecaster), timeline)
     model_file.write(path, "forecaster", record)
 
 
@@ -46,4 +48,5 @@ def restore(record: v2.Forecaster) -> Forecaster:
     kind = CompactForecaster if isinstance(record.parameters, v2.CompactParameters) else ADONiSForecaster
     parameters = {name: _CONVERTER.to_live(value) for name, value in msgspec.structs.asdict(record.parameters).items()}
     state = {name: np.array(values, dtype=float) for name, values in record.state.items()}
-    return kind(**parameters).resume(_CONVERTER.to_live(record.fitted, "$.fitted"), state)
+    fitted, timeline = _CONVERTER.to_live(record.fitted, "$.fitted"), _CONVERTER.to_live(record.timeline, "$.timeline")
+    return kind(**parameters).resume(fitted, state, timeline)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import msgspec
+
 from clearfis.store import v1, v2
 
 # What release 0.1.0 used unless told otherwise.
@@ -9,23 +11,23 @@ _MAX_RULES, _N_TERMS = 8, 7
 
 
 def _from_v1(model: v1.Record) -> v1.Record:
-    """Version 1 did not keep a forecaster's parameters, so they are read off what was fitted."""
+    """Version 2 adds fields with defaults, and a forecaster's parameters, which are read off what was fitted."""
     if not isinstance(model, v1.Forecaster):
-        return model
-    fitted = model.fitted
+        return msgspec.convert(msgspec.to_builtins(model), v2.System)
+    fitted = msgspec.convert(msgspec.to_builtins(model.fitted), v2.Fitted)
     if isinstance(fitted.fuzzifier, v1.Filter):
         return v2.Forecaster(fitted, model.state, _compact_parameters(fitted, fitted.fuzzifier))
     return v2.Forecaster(fitted, model.state, _adonis_parameters(fitted, fitted.fuzzifier))
 
 
-def _compact_parameters(fitted: v1.Fitted, bank: v1.Filter) -> v2.CompactParameters:
+def _compact_parameters(fitted: v2.Fitted, bank: v1.Filter) -> v2.CompactParameters:
     # Only learned rules run inside the filter.
     given = fitted.system if bank.rule_wander is None else None
     max_rules = _MAX_RULES if given else max(_MAX_RULES, len(fitted.system.rules))
     return v2.CompactParameters(fitted.lags, given, len(bank.by_lag), max_rules, random_state=0)
 
 
-def _adonis_parameters(fitted: v1.Fitted, frame: v1.Frame) -> v2.ADONiSParameters:
+def _adonis_parameters(fitted: v2.Fitted, frame: v1.Frame) -> v2.ADONiSParameters:
     system, inference = fitted.system, fitted.system.inference
     terms = [term for output in system.outputs if output.name == f"{fitted.name}[t+1]" for term in output.terms]
     is_learned = bool(terms) and all(rule.support is not None for rule in system.rules)

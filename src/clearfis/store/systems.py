@@ -5,6 +5,7 @@ from clearfis.files import PathLike
 from clearfis.store import model_file, v1, v2
 from clearfis.store.conversion import Classes, Converter
 from clearfis.system.evidence import Calibration, Scorecard
+from clearfis.tables.schema import Column, Schema
 
 CLASSES: Classes = {
     v1.Cauchy: live.Cauchy,
@@ -22,7 +23,7 @@ CLASSES: Classes = {
     v1.Term: live.Term,
     v1.Group: live.Group,
     v1.NumericInput: live.NumericInput,
-    v1.CategoricalInput: live.CategoricalInput,
+    v2.CategoricalInput: live.CategoricalInput,
     v1.Output: live.Output,
     v1.Classes: live.Classes,
     v1.Condition: live.Condition,
@@ -33,6 +34,8 @@ CLASSES: Classes = {
     v1.Inference: live.Inference,
     v1.Calibration: Calibration,
     v1.Scorecard: Scorecard,
+    v2.Column: Column,
+    v2.Schema: Schema,
     v2.System: live.FuzzySystem,
 }
 _CONVERTER = Converter(CLASSES)

@@ -1,10 +1,60 @@
 """Version 2 of the model file. It defines the records that differ from version 1, and shares the others."""
 
+from typing import Literal
+
 from clearfis.store import v1
 from clearfis.store.v1 import Record, Tagged
 
-System = v1.System
-Fitted = v1.Fitted
+
+class Column(Record):
+    name: str
+    kind: Literal["number", "category", "boolean"]
+    unit: str = ""
+    decimal: Literal[".", ","] | None = None
+    grouped: bool = False
+    whole: bool = False
+    exact: bool = False
+
+
+class Schema(Record):
+    columns: tuple[Column, ...] = ()
+    missing: tuple[str, ...] = ()
+    time: tuple[str, ...] = ()
+    dates: Literal["auto", "day-first", "month-first", "ignore"] = "auto"
+
+
+class CategoricalInput(v1.CategoricalInput, tag="categorical"):
+    ordered: bool = False
+
+
+class System(Record):
+    inputs: tuple[v1.NumericInput | CategoricalInput, ...]
+    outputs: tuple[v1.Output, ...]
+    rules: tuple[v1.Rule, ...]
+    inference: v1.Inference
+    classes: v1.Classes | None = None
+    calibration: v1.Calibration | None = None
+    scorecard: v1.Scorecard | None = None
+    schema: Schema | None = None
+
+
+class Fitted(Record):
+    name: str
+    lags: int
+    system: System
+    fuzzifier: v1.Frame | v1.Filter
+    extra: tuple[str, ...]
+    extra_start: v1.Numbers
+    growth: v1.Numbers
+    growth_variance: float
+    schema: Schema | None = None
+
+
+class Timeline(Record):
+    last: str
+    zone: str | None
+    step: str
+    elapsed: int = 0
 
 
 class CompactParameters(Tagged, tag="compact"):
@@ -33,6 +83,7 @@ class Forecaster(Record):
     fitted: Fitted
     state: dict[str, tuple[float | None, ...]]
     parameters: CompactParameters | ADONiSParameters
+    timeline: Timeline | None = None
 
 
 KINDS: dict[str, type[Record]] = {"system": System, "forecaster": Forecaster}

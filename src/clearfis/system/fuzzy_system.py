@@ -6,7 +6,7 @@ Its methods hand their job to the packages above this one, and import them only 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +19,18 @@ from clearfis.system.core import System
 from clearfis.system.evidence import Calibration
 from clearfis.system.value import require
 
+if TYPE_CHECKING:
+    from clearfis.tables.schema import Schema
+
 
 class FuzzySystem(System, frozen=True, dict=True):
     """An immutable fuzzy model in the user's units. `print` it to read it.
 
     Methods that take `X` accept a data frame or a mapping, matched by column name, or an array with one column for
-    each input.
+    each input. `schema` says how the cells of the model's own file were read, so that later files are read alike.
     """
+
+    schema: "Schema | None" = None
 
     @classmethod
     def from_rules(
@@ -81,7 +86,7 @@ class FuzzySystem(System, frozen=True, dict=True):
         """`X` as numbers, shape (rows, inputs): levels by position, and NaN where missing or unused."""
         from clearfis.tables import frames
 
-        return frames.encode(X, self.inputs, {variable.name for variable in self.used_inputs})
+        return frames.encode(X, self.inputs, {v.name for v in self.used_inputs}, schema=self.schema, warn=True)
 
     def interpretability(self, X: Any = None, *, before: System | None = None) -> measures.Interpretability:
         """How readable the system is. `X` adds the measures over rows, and `before` the drift from it."""

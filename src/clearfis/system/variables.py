@@ -74,13 +74,15 @@ class NumericInput(Value, frozen=True):
 class CategoricalInput(Value, frozen=True):
     """An input with named levels, encoded by position; an unseen level is `len(levels)`.
 
-    A missing value counts as the level `fill`, or as an unseen level where that is None.
+    A missing value counts as the level `fill`, or as an unseen level where that is None. With `ordered`, the
+    levels run from the least to the greatest.
     """
 
     name: str
     levels: tuple[str, ...]
     terms: tuple[Group, ...] = ()
     fill: str | None = None
+    ordered: bool = False
 
     def _check(self) -> None:
         size = max(len(self.levels), len(self.terms))

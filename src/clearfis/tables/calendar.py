@@ -1,51 +1,194 @@
-"""Dates beside a series: whether they are evenly spaced, and what comes next."""
+"""Times beside a series: their even step, the ones that are absent, and those that come next."""
+
+import warnings
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.tseries import offsets
 
-from clearfis.errors import ClearfisError
+from clearfis.arrays import Floats, Integers
+from clearfis.digits import counted
+from clearfis.errors import ClearfisError, ClearfisWarning
 
 _MOST_ABSENT = 0.2
+# A logger's clock wobbles, and a weekly figure moves by a day for a holiday.
+_WOBBLE = 0.2
+_DAY = pd.Timedelta(days=1)
+# Zones that between them have the clock changes of most places.
+_ZONES = (
+    *("Europe/Berlin", "Europe/London", "Europe/Athens", "America/New_York"),
+    *("Australia/Sydney", "Pacific/Auckland", "America/Santiago", "America/Sao_Paulo"),
+)
 
 
-def step_of(dates: pd.DatetimeIndex) -> pd.DateOffset:
-    """The usual distance between ascending dates: a fixed time, a number of months, or a working day."""
-    gaps = np.diff(dates.to_numpy())
-    if (backward := np.flatnonzero(~(gaps > np.timedelta64(0)))).size:
-        at = backward[0]
-        raise ClearfisError(f"The dates must rise, but {dates[at]} is followed by {dates[at + 1]} in row {at + 2}.")
-    months = np.diff(dates.year * 12 + dates.month)
-    at_month_ends = (dates.day == dates.days_in_month).all()
-    if months.min() > 0 and (at_month_ends or dates.day.nunique() == 1):
-        count = int(np.bincount(months).argmax())
-        return pd.offsets.MonthEnd(count) if at_month_ends else pd.DateOffset(months=count)
-    usual = pd.Series(gaps).mode().iloc[0]
-    is_working_week = usual == pd.Timedelta(days=1) and len(dates) > 10 and dates.day_of_week.max() < 5
-    return pd.offsets.BDay() if is_working_week else pd.tseries.frequencies.to_offset(usual)
+class Uneven(ClearfisError):
+    """Times that keep no even step."""
 
 
-def regular(dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    """The dates with the few absent ones put in. Dates that keep no even step are an error."""
-    if len(dates) < 3:
-        return dates
-    step = step_of(dates)
-    gaps = pd.Series(dates[1:] - dates[:-1])
-    usual, odd = gaps.mode().iloc[0], None
-    if gaps.sum() / usual < 2 * len(dates):
-        full = pd.date_range(dates[0], dates[-1], freq=step)
-        if (off := np.flatnonzero(~dates.isin(full))).size:
-            odd = off[0] - 1
-        elif len(dates) >= (1 - _MOST_ABSENT) * len(full):
-            return full
-    at = int(gaps.argmax() if odd is None else odd)
-    raise ClearfisError(
-        f"The dates are unevenly spaced: the usual step is {usual}, but {dates[at]} is followed by {dates[at + 1]}. "
-        "Resample the series to an even step."
-    )
+class Grid(NamedTuple):
+    """`times` rise by `step`, and `places` says where among them each of the given times is."""
+
+    times: pd.Index
+    places: Integers
+    step: Any
+    notes: tuple[str, ...] = ()
+
+    def spread(self, data: Any) -> Any:
+        """A series or frame with a row for each given time, on the grid. The other rows are NaN."""
+        return data.set_axis(self.places).reindex(range(len(self.times))).set_axis(self.times)
+
+    def warn(self) -> None:
+        for note in self.notes:
+            warnings.warn(f"{note}.", ClearfisWarning, stacklevel=3)
 
 
-def following(dates: pd.DatetimeIndex, count: int) -> pd.DatetimeIndex:
+def grid_of(times: pd.Index) -> Grid:
+    """The even steps behind dates, periods, durations or numbers, in any order and with a few absent."""
+    if times.hasnans:
+        raise ClearfisError(f"The time is missing in row {int(times.isna().argmax()) + 1}.")
     try:
-        return pd.date_range(dates[-1], periods=count + 1, freq=step_of(dates))[1:]
-    except (OverflowError, pd.errors.OutOfBoundsDatetime):
-        raise ClearfisError(f"{count:,} steps after {dates[-1]} pass the end of the calendar.") from None
+        grid = _sorted_grid(times)
+    except Uneven:
+        if (steady := _without_clock_changes(times)) is None:
+            raise
+    else:
+        if len(grid.times) == len(times) or (steady := _without_clock_changes(times)) is None:
+            return grid
+    grid = _sorted_grid(steady)
+    return grid._replace(notes=(*grid.notes, "the clocks change within the series; that counts as an even step"))
+
+
+def _sorted_grid(times: pd.Index) -> Grid:
+    order = times.argsort()
+    rising = times[order]
+    if rising.has_duplicates:
+        raise Uneven(
+            f"The time {rising[rising.duplicated()][0]} occurs more than once. Keep one reading for each time."
+        )
+    if len(times) < 2:
+        return Grid(times, np.arange(len(times)), None)
+    places, step = _places(rising)
+    full = _stepped(rising[0], step, int(places[-1]) + 1, rising)
+    notes = []
+    if times.is_monotonic_decreasing:
+        notes.append("the rows are newest first, so they were reversed")
+    elif not times.is_monotonic_increasing:
+        notes.append("the rows were put in the order of time")
+    if absent := len(full) - len(times):
+        notes.append(f"the series skips {counted(absent, 'date')}; the readings there are bridged")
+    # The given times stay as they are, even if they lie a little off the step.
+    full = rising.append(full.delete(places)).sort_values().rename(times.name)
+    return Grid(full, places[np.argsort(order)], step, tuple(notes))
+
+
+def _places(rising: pd.Index) -> tuple[Integers, Any]:
+    """How many steps each time lies after the first, and the step."""
+    if isinstance(rising, pd.PeriodIndex):
+        if rising.freqstr == "D" and _are_working_days(rising.to_timestamp()):
+            return _places(rising.to_timestamp())
+        return _counted(rising.asi8, rising, int)
+    if isinstance(rising, pd.TimedeltaIndex):
+        return _counted(rising.as_unit("us").asi8, rising, lambda size: pd.Timedelta(microseconds=size))
+    if not isinstance(rising, pd.DatetimeIndex):
+        return _counted(rising.to_numpy(), rising, lambda size: size)
+    wall = rising.tz_localize(None)
+    gaps = wall[1:] - wall[:-1]
+    if gaps.min() < 0.8 * _DAY:
+        return _counted(rising.as_unit("us").asi8, rising, lambda size: pd.Timedelta(microseconds=size))
+    months = (12 * wall.year + wall.month).to_numpy()
+    is_in_weeks = gaps.median().days % 7 == 0 and (gaps % gaps.median() == pd.Timedelta(0)).all()
+    if gaps.min() > 24 * _DAY and np.diff(months).min() > 0 and not (is_in_weeks and wall.day.nunique() > 1):
+        return _counted(months, rising, lambda size: _monthly(wall, int(size)))
+    if _are_working_days(wall):
+        days = wall.to_numpy().astype("datetime64[D]")
+        return _counted(np.busday_count(days[0], days), rising, lambda size: offsets.BDay(int(size)))
+    return _counted(wall.as_unit("us").asi8, rising, lambda size: _daily(pd.Timedelta(microseconds=size)))
+
+
+def _are_working_days(wall: pd.DatetimeIndex) -> bool:
+    return len(wall) > 10 and wall.day_of_week.max() < 5 and (wall[1:] - wall[:-1]).median().round("D") == _DAY
+
+
+def _counted(ticks: Floats | Integers, times: pd.Index, as_step: Any) -> tuple[Integers, Any]:
+    gaps = np.diff(ticks)
+    usual = np.quantile(gaps, 0.5, method="lower")
+    steps = np.maximum(np.rint(gaps / usual), 1)
+    is_off = np.abs(gaps / usual - steps) > _WOBBLE
+    if is_off.any() or len(ticks) < (1 - _MOST_ABSENT) * (steps.sum() + 1):
+        at = int(is_off.argmax() if is_off.any() else gaps.argmax())
+        usual_at = int((gaps == usual).argmax())
+        raise Uneven(
+            f"The dates are unevenly spaced: the usual step is as from {times[usual_at]} to {times[usual_at + 1]}, but "
+            f"{times[at]} is followed by {times[at + 1]}. Resample the series to an even step."
+        )
+    return np.append(0, np.cumsum(steps)).astype(np.int64), as_step(usual.item())
+
+
+def _monthly(wall: pd.DatetimeIndex, months: int) -> Any:
+    """The way of stepping by months that most of the dates follow."""
+    anchors = offsets.MonthEnd, offsets.MonthBegin, offsets.BMonthEnd, offsets.BMonthBegin
+    shares = {anchor: np.mean([anchor().is_on_offset(day) for day in wall[-120:]]) for anchor in anchors}
+    best = max(shares, key=shares.__getitem__)
+    return best(months) if shares[best] > 0.75 else pd.DateOffset(months=months)
+
+
+def _daily(step: pd.Timedelta) -> Any:
+    """Whole days follow the calendar, and so keep their time of day when the clocks change."""
+    return step if step % _DAY else offsets.Day(step.days)
+
+
+def _stepped(first: Any, step: Any, count: int, like: pd.Index) -> pd.Index:
+    """`count` times from `first`, of the same kind as `like`."""
+    if isinstance(like, pd.PeriodIndex):
+        if isinstance(step, offsets.BDay):
+            return pd.date_range(first.to_timestamp(), periods=count, freq=step).to_period("D")
+        return pd.PeriodIndex.from_ordinals(first.ordinal + step * np.arange(count), freq=like.freq)
+    if not isinstance(step, offsets.BaseOffset):
+        return pd.Index(first + pd.Index(np.arange(count)) * step)
+    wall = first.tz_localize(None)
+    # A date that a holiday moved off the month's end still stands for that end.
+    start = min(step.rollback(wall), step.rollforward(wall), key=lambda anchored: abs(anchored - wall))
+    if "months" in step.kwds:
+        # Stepping one at a time would take the 30th to the 28th for good.
+        times = pd.DatetimeIndex([start + pd.DateOffset(months=n * step.kwds["months"]) for n in range(count)])
+    else:
+        times = pd.date_range(start, periods=count, freq=step)
+    return times.tz_localize(first.tz, ambiguous=np.ones(count, dtype=bool), nonexistent="shift_forward")
+
+
+def _without_clock_changes(times: pd.Index) -> pd.DatetimeIndex | None:
+    """Local times that skip or repeat an hour just when some zone does, on the clock of the last of them."""
+    if not isinstance(times, pd.DatetimeIndex) or times.tz is not None or len(times) < 3:
+        return None
+    direction = 1 if times[0] < times[-1] else -1
+    wall = times[::direction]
+    if (wall[1:] - wall[:-1]).median() > pd.Timedelta(hours=1):
+        return None
+    for zone in _ZONES:
+        try:
+            zoned = wall.tz_localize(zone, ambiguous="infer")
+        except Exception:  # pandas 2 raises the errors of pytz, which is not ours to import.
+            continue
+        steady = zoned.tz_convert(None) + zoned[-1].utcoffset()
+        if steady.is_unique and _irregularity(steady) < _irregularity(wall):
+            return steady[::direction]
+    return None
+
+
+def _irregularity(times: pd.DatetimeIndex) -> int:
+    gaps = times[1:] - times[:-1]
+    return int((gaps != gaps.median()).sum())
+
+
+def following(times: pd.Index, count: int, step: Any = None) -> pd.Index:
+    """The next `count` times after rising ones."""
+    try:
+        return _stepped(times[-1], grid_of(times).step if step is None else step, count + 1, times)[1:]
+    except (OverflowError, ValueError, NotImplementedError):
+        raise ClearfisError(f"{count:,} steps after {times[-1]} pass the end of the calendar.") from None
+
+
+def labels(times: pd.Index) -> list[str]:
+    """Times as text, with no more digits than they need."""
+    return [f"{time:.10g}" for time in times] if times.dtype.kind == "f" else list(times.astype(str))

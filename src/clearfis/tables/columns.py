@@ -1,7 +1,8 @@
 """What each column of a training table is: a number, a category, or of no use."""
 
 import re
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +13,9 @@ from clearfis.errors import ClearfisError, listing, suggestion
 from clearfis.system import CategoricalInput, NumericInput
 from clearfis.system.core import MAX_INPUTS
 from clearfis.system.variables import MAX_LEVELS, Input
-from clearfis.tables.frames import has_names, level_name, numbers
+from clearfis.tables.frames import has_names, numbers
+from clearfis.tables.levels import MISSING_LEVEL, booleans, level_name
 
-MISSING_LEVEL = "missing"
 CONSTANT, EMPTY, DATE, IDENTIFIER = (
     "it never varies",
     "it is empty",
@@ -89,11 +90,18 @@ def declared_categories(choice: Any, names: list[str]) -> set[str]:
 
 def describe_columns(frame: pd.DataFrame, categories: Collection[str] = (), wanted: Collection[str] = ()) -> Columns:
     """`categories` are categories whatever their type. Neither they nor `wanted` count as identifiers."""
+    columns = {name: column for name, (_, column) in zip(column_names(frame), frame.items(), strict=True)}
+    return describe(columns, categories, wanted, has_names(frame))
+
+
+def describe(
+    columns: Mapping[str, pd.Series], categories: Collection[str], wanted: Collection[str], is_named: bool = True
+) -> Columns:
     inputs, left_out = [], {}
-    for position, name in enumerate(column_names(frame)):
+    for name, column in columns.items():
         may_identify = name not in categories and name not in wanted
-        may_count_rows = may_identify and has_names(frame) and frame.shape[1] > 1
-        variable, reason = _describe(frame.iloc[:, position], name, name in categories, may_identify, may_count_rows)
+        may_count_rows = may_identify and is_named and len(columns) > 1
+        variable, reason = _describe(column, name, name in categories, may_identify, may_count_rows)
         inputs.append(variable)
         if reason:
             left_out[name] = reason
@@ -103,7 +111,7 @@ def describe_columns(frame: pd.DataFrame, categories: Collection[str] = (), want
 def _describe(
     column: pd.Series, name: str, declared: bool, may_identify: bool, may_count_rows: bool
 ) -> tuple[Input, str | None]:
-    if column.iloc[:100].isna().all() and column.isna().all():
+    if pd.isna(column.array).all():
         return CategoricalInput(name, ()), EMPTY
     kind = "category" if declared else pd.api.types.infer_dtype(column, skipna=True)
     if kind in ("datetime64", "datetime", "date", "period", "time"):
@@ -123,10 +131,10 @@ def _describe(
 
 def is_text(column: pd.Series, name: str) -> bool:
     """Whether a column of objects holds words. One of numbers with a few words among them is an error."""
-    cells = column.dropna().astype(object)
-    counts = cells.map(level_name).value_counts(sort=False)
-    is_number = np.isfinite(pd.to_numeric(counts.index.to_numpy(dtype=object), errors="coerce").astype(float))
-    share = counts[is_number].sum() / len(cells)
+    cells = column.to_numpy(dtype=object)
+    counts = Counter(map(level_name, cells[~pd.isna(cells)]))
+    is_number = np.isfinite(pd.to_numeric(np.array(list(counts), dtype=object), errors="coerce").astype(float))
+    share = np.array(list(counts.values()))[is_number].sum() / counts.total()
     if share < 1 and (share >= 0.8 or (share >= 0.5 and is_number.sum() >= 10)):
         try:
             numbers(column, name)
@@ -136,8 +144,9 @@ def is_text(column: pd.Series, name: str) -> bool:
 
 
 def _categorical(column: pd.Series, name: str, may_identify: bool) -> tuple[Input, str | None]:
-    distinct = column.dropna().unique()
-    if may_identify and len(distinct) >= _LEAST_ROWS_FOR_IDENTIFIER and len(distinct) > column.count() / 2:
+    is_known = ~pd.isna(column.array)
+    distinct = column.array[is_known].unique()
+    if may_identify and len(distinct) >= _LEAST_ROWS_FOR_IDENTIFIER and len(distinct) > is_known.sum() / 2:
         return CategoricalInput(name, ()), IDENTIFIER
     if len(distinct) > MAX_LEVELS:
         if may_identify and _words(name) & _IDENTIFIER_WORDS:
@@ -146,11 +155,16 @@ def _categorical(column: pd.Series, name: str, may_identify: bool) -> tuple[Inpu
             f"Column {name!r} has {len(distinct):,} different values; a category's limit is {MAX_LEVELS:,}. "
             "Drop the column or group its values."
         )
-    levels = sorted({level_name(value) for value in distinct}, key=_natural_order)
-    fill = MISSING_LEVEL if column.isna().any() else None
+    is_ordered = isinstance(column.dtype, pd.CategoricalDtype) and bool(column.cat.ordered)
+    if is_ordered:
+        levels = [level_name(value) for value in distinct.sort_values()]
+    else:
+        words = {level_name(value) for value in distinct}
+        levels = sorted(set(booleans(words).values()) or words, key=_natural_order)
+    fill = None if is_known.all() else MISSING_LEVEL
     if fill is not None and fill not in levels:
         levels.append(fill)
-    return CategoricalInput(name, tuple(levels), fill=fill), CONSTANT if len(levels) < 2 else None
+    return CategoricalInput(name, tuple(levels), fill=fill, ordered=is_ordered), CONSTANT if len(levels) < 2 else None
 
 
 def _natural_order(level: str) -> list[tuple[int, str]]:

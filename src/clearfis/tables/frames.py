@@ -3,33 +3,40 @@
 The matrix has one column for each input: a number, or the position of a category's level. NaN is missing.
 """
 
+import warnings
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from clearfis.arrays import Floats
-from clearfis.digits import number
-from clearfis.errors import ClearfisError, listing, suggestion
+from clearfis.errors import ClearfisError, ClearfisWarning, listing, suggestion
 from clearfis.system.core import System
 from clearfis.system.variables import CategoricalInput, Input
+from clearfis.tables.cells import sentinels
+from clearfis.tables.levels import level_name, matched_levels
+from clearfis.tables.schema import Column, Schema
 
 
 def as_frame(X: Any) -> pd.DataFrame:
-    """View pandas, polars, a mapping of columns, one row as a mapping, or a 2-D array as a pandas frame."""
+    """View any library's data frame, a mapping of columns or of one row, or a 2-D array as a pandas frame."""
     if isinstance(X, pd.DataFrame):
         return X
     if isinstance(X, pd.Series):
         return X.to_frame().T.infer_objects()
-    if hasattr(X, "get_columns"):
-        return pd.DataFrame({column.name: column.to_numpy() for column in X.get_columns()}, copy=False)
+    if (frame := _of_another_library(X)) is not None:
+        return frame
+    if isinstance(X, np.ndarray) and X.dtype.names:
+        return pd.DataFrame({name: unmasked(np.atleast_1d(X[name])) for name in X.dtype.names})
     if isinstance(X, Mapping):
         return pd.DataFrame([X] if all(np.ndim(value) == 0 for value in X.values()) else X)
-    if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
+    if isinstance(X, list | tuple) and X and (isinstance(X[0], Mapping) or hasattr(X[0], "_fields")):
         return pd.DataFrame(X)
     # Without dtype=object, one text cell would turn a list's numbers into text too.
-    array = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
+    array = np.array(X, dtype=object) if isinstance(X, list | tuple) else unmasked(X)
     if array.ndim != 2:
         raise ClearfisError(
             f"Expected a table of rows and columns, got {array.ndim} dimension(s). Reshape your data: "
@@ -39,14 +46,27 @@ def as_frame(X: Any) -> pd.DataFrame:
     return frame.infer_objects() if array.dtype == object else frame
 
 
+def _of_another_library(X: Any) -> pd.DataFrame | None:
+    if isinstance(X, np.ndarray | list | tuple | Mapping):
+        return None
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    elif not isinstance(frame, nw.DataFrame) and hasattr(X, "__arrow_c_stream__") and hasattr(X, "schema"):
+        frame = nw.from_arrow(X, backend="pyarrow")
+    return frame.to_pandas() if isinstance(frame, nw.DataFrame) else None
+
+
+def unmasked(values: Any) -> NDArray[Any]:
+    """As an array, with NaN for the cells that a NumPy mask hides."""
+    if not np.ma.is_masked(values):
+        return np.asarray(values)
+    return np.ma.filled(values.astype(float if values.dtype.kind in "iuf" else object), np.nan)
+
+
 def has_names(frame: pd.DataFrame) -> bool:
     """Whether the columns are labelled by anything but their positions."""
     return not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
-
-
-def level_name(value: object) -> str:
-    """The name of a category level: 3, 3.0 and "3" are the same level."""
-    return number(float(value)) if isinstance(value, float | np.floating) else str(value)
 
 
 def numbers(column: pd.Series, name: str) -> Floats:
@@ -66,23 +86,38 @@ def numbers(column: pd.Series, name: str) -> Floats:
     return values
 
 
-def _codes(column: pd.Series, levels: tuple[str, ...]) -> Floats:
-    position = {level: index for index, level in enumerate(levels)}
+def _codes(column: pd.Series, variable: CategoricalInput, schema: Schema | None) -> Floats:
+    position = {level: index for index, level in enumerate(variable.levels)}
     found, distinct = pd.factorize(column)
-    lookup = [position.get(level_name(value), len(levels)) for value in distinct]
+    words = [level_name(value) for value in distinct]
+    # The levels of a data frame were taken as they are, so its later rows are too.
+    as_they_are = Column(variable.name, "category", exact=True)
+    matched = matched_levels(words, position, schema.by_name.get(variable.name, as_they_are) if schema else as_they_are)
+    absent = schema.missing if schema else ()
+    lookup = [position[matched[w]] if w in matched else np.nan if w in absent else len(position) for w in words]
     return np.array([*lookup, np.nan])[found]
 
 
-def encode_column(column: pd.Series, variable: Input) -> Floats:
+def encode_column(column: pd.Series, variable: Input, schema: Schema | None = None) -> Floats:
     if isinstance(variable, CategoricalInput):
-        return _codes(column, variable.levels)
-    return numbers(column, variable.name)
+        return _codes(column, variable, schema)
+    values = numbers(column, variable.name)
+    return np.where(np.isin(values, sentinels(schema.missing)), np.nan, values) if schema and schema.missing else values
 
 
-def encode(X: Any, inputs: Sequence[Input], needed: Collection[str], *, missing_ok: bool = False) -> Floats:
+def encode(
+    X: Any,
+    inputs: Sequence[Input],
+    needed: Collection[str],
+    *,
+    missing_ok: bool = False,
+    schema: Schema | None = None,
+    warn: bool = False,
+) -> Floats:
     """The (rows, inputs) matrix, with NaN for inputs that are not `needed`.
 
-    Named columns are matched by name, and others by position.
+    Named columns are matched by name, and others by position. `schema` says what else meant missing, or the same
+    level, in the model's own table. With `warn`, unseen levels are named in a warning.
     """
     frame = as_frame(X)
     names = [str(name) for name in frame.columns]
@@ -104,7 +139,11 @@ def encode(X: Any, inputs: Sequence[Input], needed: Collection[str], *, missing_
             continue
         if len(position) < len(names) and names.count(variable.name) > 1:
             raise ClearfisError(f"The data has more than one column named {variable.name!r}.")
-        matrix[:, index] = values = encode_column(frame.iloc[:, position[variable.name]], variable)
+        column = frame.iloc[:, position[variable.name]]
+        matrix[:, index] = values = encode_column(column, variable, schema)
+        if warn and isinstance(variable, CategoricalInput) and (is_unseen := variable.outside(values)).any():
+            unseen = listing(map(level_name, column[is_unseen].unique()), 5)
+            warnings.warn(f"Column {variable.name!r} has the unseen level(s) {unseen}.", ClearfisWarning, stacklevel=4)
         if not missing_ok and (unfilled := np.flatnonzero(np.isnan(variable.effective(values)))).size:
             raise ClearfisError(
                 f"Column {variable.name!r} is missing in row {unfilled[0] + 1}, "
@@ -132,7 +171,7 @@ def widths(given: Any, inputs: Sequence[Input], n_rows: int) -> Floats:
 
 def targets(system: System, y: Any, n_rows: int) -> Floats:
     """Shape (rows, outputs), or a classifier's indicators (rows, classes)."""
-    table = pd.DataFrame(np.asarray(y).reshape(len(y), -1))
+    table = pd.DataFrame(unmasked(y).reshape(len(y), -1))
     if table.shape != (n_rows, 1 if system.classes else len(system.outputs)) or table.isna().any(axis=None):
         raise ClearfisError(f"y must have a value for each of the {n_rows} rows and each output.")
     if system.classes is None:

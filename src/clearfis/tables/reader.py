@@ -1,159 +1,174 @@
 """The one way in for tables. Cells stay text until a column is asked for, so an unused one can do no harm."""
 
-import re
+import warnings
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
+from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from clearfis.errors import ClearfisError, listing, suggestion
+from clearfis.errors import ClearfisError, ClearfisWarning, listing
 from clearfis.files import PathLike
-from clearfis.system import CategoricalInput, FuzzySystem
 from clearfis.system.core import MAX_INPUTS
-from clearfis.tables import dates
-from clearfis.tables.cells import Interpreter, tidy
+from clearfis.tables import totals
+from clearfis.tables.body import Body
+from clearfis.tables.interpreter import Interpreter
 from clearfis.tables.layout import Layout, locate
+from clearfis.tables.names import by_name, find_column
 from clearfis.tables.options import ReadOptions
-from clearfis.tables.sources import Source, open_source
+from clearfis.tables.schema import Schema
+from clearfis.tables.sources import HEAD_ROWS, Source, open_sources
+from clearfis.tables.text_column import Cells
+
+Chunk: TypeAlias = dict[str, Cells]
 
 _CELLS_AT_ONCE = 400_000
-_TEXT = pd.StringDtype("pyarrow", na_value=float("nan"))
-_TOTAL = re.compile(r"(grand )?(totals?|sum|average|mean)\s*:?", re.I)
 
 
 class Table:
-    """An open file. `chunks` gives its cells once, as data frames indexed by row and line."""
+    """An open file. `chunks` or `whole` gives its cells once, and `interpreter` turns them into values.
 
-    def __init__(self, source: Source, options: ReadOptions) -> None:
-        self._source = source
-        self._interpreter = Interpreter(source.delimiter, options.decimal, options.missing)
-        if source.parquet is None:
-            self.layout, self._rows = locate(source.rows, options.header)
-        else:
-            names = [name for name in source.parquet.schema_arrow.names if not name.startswith("__index_level")]
-            if len(names) > MAX_INPUTS or len(set(names)) < len(names):
+    `expected` are names that the header should have, and `schema` is how the model's own table was read.
+    """
+
+    def __init__(self, source: Source, options: ReadOptions, expected: Collection[str], schema: Schema | None) -> None:
+        self._source, self._options = source, options
+        if source.parquet is not None:
+            names = source.parquet.names
+            if len(names) > MAX_INPUTS or len(set(names)) < len(names) or not names:
                 raise ClearfisError(f"A table needs distinct column names, and at most {MAX_INPUTS:,} of them.")
-            self.layout = Layout(names, names, list(range(len(names))), True)
+            if options.skip:
+                raise ClearfisError("--skip applies to text files and workbooks only.")
+            self.layout, self.n_head_rows = Layout(names, names, list(range(len(names)))), 0
+        else:
+            rows = (row for row in source.rows if not options.skips(row[0])) if options.skip else source.rows
+            head = list(islice(rows, HEAD_ROWS))
+            self.layout, self.n_head_rows = locate(head, options.header, options.missing, expected), len(head)
+            if source.delimiter in (" ", "  ") and self.layout.least_width < len(self.layout.names):
+                raise ClearfisError(
+                    f"The header has {len(self.layout.names)} words, and the rows have {self.layout.least_width} "
+                    "cells. Put quotes around each name that has a space, or name the separator with --delimiter."
+                )
+            self._rows = Body(self.layout, head, options.missing).rows(rows)
         self.names = self.layout.names
+        self.interpreter = Interpreter(options, source.delimiter, self.layout.units, schema, self.layout.notes)
+        self.other_sheets = ""
 
     @property
     def notes(self) -> list[str]:
         """What the reader decided, for the user to check."""
-        units = [f"read {name!r} without its {unit!r}" for name, unit in self._interpreter.units.items() if unit]
-        return [*self._source.notes, *self.layout.notes, *units, *self._interpreter.notes.values()]
+        return list(dict.fromkeys(filter(None, [self.other_sheets, *self.layout.notes])))
+
+    def warn(self) -> None:
+        for note in self.notes:
+            warnings.warn(f"{note}.", ClearfisWarning, stacklevel=3)
+
+    def schema(self, names: Collection[str], **more: Any) -> Schema:
+        """How these columns were read."""
+        columns = filter(None, map(self.interpreter.reading_of, names))
+        return Schema(tuple(columns), tuple(self._options.missing), **more)
 
     def find(self, wanted: str | int) -> str:
-        return find_column(self.names, wanted)
+        try:
+            return find_column(self.names, wanted)
+        except ClearfisError as error:
+            raise ClearfisError(f"{error}{self.hints()}") from None
 
-    def chunks(self) -> Iterator[pd.DataFrame]:
-        size, count = max(_CELLS_AT_ONCE // len(self.names), 100), 0
-        for chunk, lines in self._batches(size):
-            rows = range(count + 1, count + len(chunk) + 1)
-            chunk.index = pd.MultiIndex.from_arrays([rows, lines or rows])
-            for name in self.names if self._source.parquet is None and not count else ():
-                self._interpreter.survey(chunk[name])
-            count += len(chunk)
-            yield chunk
+    def hints(self) -> str:
+        """Why a column may not have been found."""
+        hints = [self.other_sheets, *(note for note in self.layout.notes if "header" in note)]
+        return "".join(f" Note: {hint}." for hint in hints if hint)
+
+    def chunks(self) -> Iterator[tuple[Chunk, bool]]:
+        """Stretches of rows, each with whether it is the last."""
+        batches = self._batches(max(_CELLS_AT_ONCE // len(self.names), 100))
+        batch, count = next(batches, None), 0
+        while batch is not None:
+            following = next(batches, None)
+            arrays, lines = batch
+            yield self._chunk(arrays, lines, count, is_last=following is None), following is None
+            batch, count = following, count + len(lines)
         if not count:
             raise ClearfisError("The file has no rows of data.")
 
-    def _batches(self, size: int) -> Iterator[tuple[pd.DataFrame, Sequence[int]]]:
+    def whole(self) -> Chunk:
+        batches = list(self._batches(max(_CELLS_AT_ONCE // len(self.names), 100)))
+        if not batches:
+            raise ClearfisError("The file has no rows of data.")
+        columns = zip(*(arrays for arrays, _ in batches), strict=True)
+        arrays = [parts[0] if len(parts) == 1 else pa.chunked_array(parts).combine_chunks() for parts in columns]
+        return self._chunk(arrays, np.concatenate([lines for _, lines in batches]), 0, is_last=True)
+
+    def _batches(self, size: int) -> Iterator[tuple[list[Any], Any]]:
+        """Each has an Arrow array for each column, and the rows' lines."""
         if self._source.parquet is not None:
-            for batch in self._source.parquet.iter_batches(size, columns=self.names):
-                yield batch.to_pandas(ignore_metadata=True, date_as_object=False), ()
+            start = 1
+            for arrays in self._source.parquet.batches(size):
+                text = [a.cast(pa.large_string()) if pa.types.is_string(a.type) else a for a in arrays]
+                yield text, np.arange(start, start + len(arrays[0]))
+                start += len(arrays[0])
             return
         while rows := list(islice(self._rows, size)):
             lines, cells = zip(*rows, strict=True)
-            columns = (pd.array(column, dtype=_TEXT) for column in zip(*cells, strict=True))
-            yield pd.DataFrame(dict(zip(self.names, columns, strict=True))), lines
+            yield [pa.array(column, pa.large_string()) for column in zip(*cells, strict=True)], np.array(lines)
 
-    def whole(self) -> pd.DataFrame:
-        """All the cells, less any closing row of totals."""
-        cells = pd.concat(self.chunks())
-        label = next((cell.strip() for cell in cells.iloc[-1] if isinstance(cell, str) and cell.strip()), "")
-        if _TOTAL.fullmatch(label) and not (cells[:-1][-1000:] == label).any(axis=None):
-            self.layout.notes.append(f"skipped the closing row {label!r}")
-            return cells[:-1]
-        return cells
-
-    def values(self, cells: pd.Series, as_category: bool = False) -> pd.Series:
-        """A column as what it appears to be. Dates and times stay text."""
-        name = str(cells.name)
-        if cells.dtype.kind in "iuf":
-            sentinels = pd.to_numeric(pd.Series(list(self._interpreter.missing), dtype=object), errors="coerce")
-            cells = cells.mask(cells.isin(sentinels)) if len(sentinels) else cells
-        elif cells.dtype.kind == "O" and not isinstance(cells.dtype, pd.CategoricalDtype):
-            cells = cells.astype(_TEXT)
-            if not as_category and self.is_date(cells):
-                return self._interpreter.text(cells)
-            cells = self._interpreter.levels(cells) if as_category else self._interpreter.guess(cells, name)
-        return cells.astype("category") if as_category else cells
-
-    def is_date(self, cells: pd.Series) -> bool:
-        known = self._interpreter.text(cells[:1000].astype(_TEXT)) if cells.dtype.kind == "O" else cells
-        return dates.looks_like_dates(known) or dates.looks_like_times(known)
-
-    def numbers(self, cells: pd.Series) -> pd.Series:
-        if cells.dtype.kind != "O":
-            return self.values(cells)
-        return self._interpreter.numbers(cells.astype(_TEXT), str(cells.name))
-
-    def inputs_of(self, system: FuzzySystem, cells: pd.DataFrame) -> pd.DataFrame:
-        """The columns that a system needs, each read as the kind that it expects."""
-        columns = {}
-        for variable, name in zip(system.used_inputs, self._matching(system), strict=True):
-            if isinstance(variable, CategoricalInput):
-                columns[variable.name] = self._interpreter.levels(cells[name].astype(_TEXT), variable.levels)
-            else:
-                columns[variable.name] = self.numbers(cells[name])
-        return pd.DataFrame(columns or {system.inputs[0].name: 0.0}, index=cells.index)
-
-    def _matching(self, system: FuzzySystem) -> list[str]:
-        found = {variable.name: _by_name(self.names, variable.name) for variable in system.used_inputs}
-        if absent := [name for name, column in found.items() if column is None]:
-            if not self.layout.has_header and len(self.names) == len(system.inputs):
-                return [self.names[system.inputs.index(variable)] for variable in system.used_inputs]
-            spare = [name for name in self.names if name not in found.values()]
-            raise ClearfisError(
-                f"The table has no column {listing(absent)}, which the model needs. {suggestion(absent[0], spare)}"
-            )
-        return [name for name in found.values() if name is not None]
+    def _chunk(self, arrays: Sequence[Any], lines: Any, n_before: int, is_last: bool) -> Chunk:
+        columns = [Cells(name, array, lines, n_before + 1) for name, array in zip(self.names, arrays, strict=True)]
+        if self._source.parquet is None and is_last:
+            in_numbers = set(self.layout.numeric)
+            numeric = [index for index, column in enumerate(self.layout.columns) if column in in_numbers]
+            if summaries := totals.summary_rows(columns, numeric, not n_before, self.layout.notes):
+                self.layout.notes.append(f"skipped line(s) {listing(lines[summaries].tolist())} as totals or averages")
+                kept = np.delete(np.arange(len(lines)), summaries)
+                columns = [replace(cells, array=cells.array.take(kept), lines=lines[kept]) for cells in columns]
+        if not n_before:
+            self.interpreter.number_reader.survey(columns)
+        return {cells.name: cells for cells in columns}
 
 
 @contextmanager
-def open_table(path: PathLike, options: ReadOptions | None = None) -> Iterator[Table]:
-    with open_source(path, options or ReadOptions()) as source:
-        yield Table(source, options or ReadOptions())
+def open_table(
+    path: PathLike, options: ReadOptions | None = None, expected: Collection[str] = (), schema: Schema | None = None
+) -> Iterator[Table]:
+    """The table in a file; in a workbook, on the first sheet with the `expected` columns or with numbers."""
+    options = options or ReadOptions()
+    if schema is not None:
+        options = replace(options, missing=(*schema.missing, *options.missing))
+    with open_sources(path, options) as sources:
+        tables, faults = {}, []
+        for source in sources:
+            try:
+                tables[source.sheet] = table = Table(source, options, expected, schema)
+            except ClearfisError as error:
+                faults.append(error if len(sources) == 1 else ClearfisError(f"Sheet {source.sheet!r}: {error}"))
+                continue
+            if all(_merits(table, expected)):
+                break
+        if faults and not any(all(_merits(table, expected)) for table in tables.values()):
+            raise faults[0]
+        sheet = max(tables, key=lambda name: _merits(tables[name], expected))
+        if len(sources) > 1:
+            choices = listing(source.sheet for source in sources)
+            tables[sheet].other_sheets = f"read the sheet {sheet!r}; --sheet picks another of {choices}"
+        yield tables[sheet]
+
+
+def _merits(table: Table, expected: Collection[str]) -> tuple[bool, bool, bool]:
+    """A cover sheet lacks the expected columns, has no numbers, or is only a few lines long."""
+    has_columns = all(by_name(table.names, name) for name in expected)
+    return has_columns, bool(table.layout.numeric), bool(expected) or table.n_head_rows > 5
 
 
 def read_table(path: PathLike, options: ReadOptions | None = None) -> pd.DataFrame:
-    """A whole file as a data frame of numbers and text, read as the command reads it."""
+    """A whole file as a data frame of numbers and text, read as the command reads it.
+
+    Whatever was skipped or merged is said in a warning.
+    """
     with open_table(path, options) as table:
-        cells = table.whole()
-        return pd.DataFrame({name: table.values(cells[name]) for name in table.names}).reset_index(drop=True)
-
-
-def _folded(name: str) -> str:
-    return tidy(name.replace("_", " ")).casefold()
-
-
-def _by_name(names: Collection[str], wanted: str) -> str | None:
-    if wanted in names:
-        return wanted
-    alike = [name for name in names if _folded(name) == _folded(wanted)]
-    if len(alike) > 1:
-        raise ClearfisError(f"{wanted!r} could mean any of the columns {listing(alike)}.")
-    return alike[0] if alike else None
-
-
-def find_column(names: Sequence[str], wanted: str | int) -> str:
-    """The column with this name, whatever its case and spaces, or else at this position from 1."""
-    wanted = str(wanted)
-    if name := _by_name(names, wanted):
-        return name
-    if re.fullmatch(r"\s*[0-9]{1,9}\s*", wanted):
-        if 1 <= int(wanted) <= len(names):
-            return names[int(wanted) - 1]
-        raise ClearfisError(f"There is no column {wanted}: positions run from 1 to {len(names)}.")
-    raise ClearfisError(f"There is no column {wanted!r}. {suggestion(wanted, names)}")
+        frame = pd.DataFrame({name: table.interpreter.values(cells) for name, cells in table.whole().items()})
+    table.warn()
+    return frame

@@ -15,20 +15,20 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, TypeAlias, cast
+from typing import IO, TypeAlias, cast
 
-from clearfis.digits import number
-from clearfis.errors import ClearfisError, listing, suggestion
+from clearfis.errors import ClearfisError
 from clearfis.files import PathLike, encoding_of
+from clearfis.tables.cells import is_missing, numeral
 from clearfis.tables.options import ReadOptions
+from clearfis.tables.parquet import ParquetTable, open_parquet
+from clearfis.tables.workbooks import read_sheets
 
 Row: TypeAlias = tuple[int, list[str]]
 
 HEAD_ROWS = 200
 MAX_LINE = 2**21
-MAX_WORKBOOK_BYTES = 2**30
 
-_SAMPLE_BYTES = 2**20
 _SPACES, _WIDE_SPACES = " ", "  "
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": _SPACES}
 _SPLITTERS = {
@@ -39,17 +39,17 @@ _SPLITTERS = {
 
 @dataclass
 class Source:
-    """`delimiter` is None for a file with typed cells. A Parquet file has `parquet` in place of `rows`."""
+    """A text file or a sheet. `delimiter` is None for typed cells, and Parquet has `parquet` in place of `rows`."""
 
     rows: Iterator[Row]
     delimiter: str | None = None
-    notes: tuple[str, ...] = ()
-    parquet: Any = None
+    sheet: str | None = None
+    parquet: ParquetTable | None = None
 
 
 @contextmanager
-def open_source(path: PathLike, options: ReadOptions) -> Iterator[Source]:
-    """The kind of file is told by its content, whatever its name. "-" is standard input."""
+def open_sources(path: PathLike, options: ReadOptions) -> Iterator[list[Source]]:
+    """One source, or one for each sheet. The kind of file is told by its content, and "-" is standard input."""
     with ExitStack() as stack:
         file: IO[bytes] = sys.stdin.buffer if str(path) == "-" else stack.enter_context(Path(path).open("rb"))
         if not file.seekable():
@@ -61,14 +61,15 @@ def open_source(path: PathLike, options: ReadOptions) -> Iterator[Source]:
                 file = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=file, mode="rb")))
             magic = _peek(file, 4)
             if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-                yield _workbook(file, options)
+                sheets = read_sheets(file, options.sheet, options.decimal or ".")
+                yield [Source(enumerate(rows, start=1), sheet=name) for name, rows in sheets.items()]
             elif options.sheet is not None:
                 raise ClearfisError("--sheet applies to Excel workbooks only.")
             elif magic == b"PAR1":
-                with _parquet(file) as parquet:
-                    yield Source(iter(()), parquet=parquet)
+                with open_parquet(file) as parquet:
+                    yield [Source(iter(()), parquet=parquet)]
             else:
-                yield _text(file, options)
+                yield [_text(file, options)]
         except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
             raise ClearfisError(f"{path} is cut short or damaged: {error}") from None
         except UnicodeError as error:
@@ -83,61 +84,9 @@ def _peek(file: IO[bytes], size: int) -> bytes:
     return content
 
 
-@contextmanager
-def _parquet(file: IO[bytes]) -> Iterator[Any]:
-    import pyarrow.parquet
-
-    try:
-        yield pyarrow.parquet.ParquetFile(file)
-    except pyarrow.ArrowException as error:
-        raise ClearfisError(f"The Parquet file cannot be read: {error}") from None
-
-
-def _workbook(file: IO[bytes], options: ReadOptions) -> Source:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    if (
-        _peek(file, 2) == b"PK"
-        and sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > MAX_WORKBOOK_BYTES
-    ):
-        raise ClearfisError(f"The workbook unpacks to more than {MAX_WORKBOOK_BYTES >> 20} MiB. Save it as CSV.")
-    file.seek(0)
-    try:
-        book = CalamineWorkbook.from_filelike(file)
-        names = book.sheet_names
-        sheets = {
-            name: book.get_sheet_by_name(name)
-            for name in (names if options.sheet is None else [_sheet(names, options.sheet)])
-        }
-    except CalamineError as error:
-        raise ClearfisError(f"The workbook cannot be read: {error}") from None
-    filled = [name for name, sheet in sheets.items() if sheet.height > 1]
-    if not filled:
-        raise ClearfisError(f"There is no data on the sheet(s) {listing(sheets)}.")
-    # A cover sheet with a few lines of prose is not the data.
-    name = next((n for n in filled if sheets[n].height > 5 and sheets[n].width > 1), filled[0])
-    notes = [f"read the sheet {name!r}; --sheet picks another of {listing(filled)}"] * (len(filled) > 1)
-    cells = sheets[name].to_python(skip_empty_area=False)
-    rows = (
-        (line, [number(c) if isinstance(c, float) else str(c) for c in row]) for line, row in enumerate(cells, start=1)
-    )
-    return Source(rows, notes=tuple(notes))
-
-
-def _sheet(names: list[str], wanted: str) -> str:
-    if found := [name for name in names if name.strip().casefold() == wanted.strip().casefold()]:
-        return found[0]
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-        return names[int(wanted) - 1]
-    raise ClearfisError(f"There is no sheet {wanted!r}. {suggestion(wanted, names)}")
-
-
 def _text(file: IO[bytes], options: ReadOptions) -> Source:
-    sample = _peek(file, _SAMPLE_BYTES)
-    if len(sample) == _SAMPLE_BYTES and b"\0" not in sample:
-        sample = sample[: sample.rfind(b"\n") + 1]  # Not in the middle of a character.
     try:
-        text = io.TextIOWrapper(file, encoding=options.encoding or encoding_of(sample), newline="")
+        text = io.TextIOWrapper(file, encoding=options.encoding or encoding_of(file), newline="")
     except LookupError:
         raise ClearfisError(f"--encoding {options.encoding!r} is not the name of an encoding.") from None
     lines = _lines(text)
@@ -151,7 +100,7 @@ def _text(file: IO[bytes], options: ReadOptions) -> Source:
             delimiter, head[0] = delimiter or declared[1], "\n"
     if delimiter and (len(delimiter) > 1 or delimiter in '"\r\n'):
         raise ClearfisError("--delimiter must be one character, 'tab' or 'space'.")
-    delimiter = delimiter or _delimiter(head)
+    delimiter = delimiter or _delimiter([line for n, line in enumerate(head, start=1) if not options.skips(n)] or head)
     return Source(_split(chain(head, lines), delimiter), delimiter)
 
 
@@ -185,7 +134,7 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
 
 def _delimiter(head: list[str]) -> str:
     """The delimiter that gives the most lines one width. Of equals, the one least often met inside a cell."""
-    head = [line for line in head if line.strip() and not line.startswith("#")] or head
+    head = [line for line in head if line.strip() and not re.match(r"#(?!\d)", line)] or head
     fits = {}
     for delimiter in ("\t", ";", "|", ",", _SPACES, _WIDE_SPACES):
         try:
@@ -203,7 +152,14 @@ def _delimiter(head: list[str]) -> str:
     best = max(marks or fits, key=fits.__getitem__, default="\t")
     if best == "\t" and _SPACES in fits and all(re.match(r"\s*(\S*[\d?]\S* {2,}){2}", line) for line in head[1:]):
         return _SPACES
-    # One column of decimal commas under its name would pass for two columns under a title.
-    if best == "," and "," not in head[0] and all(re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line) for line in head[1:]):
+    # One column of numbers such as "1,5" or "7 km" under its name would pass for two columns under a title.
+    if best != "\t" and best[0] not in head[0].strip() and all(_is_one_number(line, best) for line in head[1:]):
         return ";"
     return best
+
+
+def _is_one_number(line: str, delimiter: str) -> bool:
+    number = numeral(line)
+    if number is None:
+        return is_missing(line)
+    return "," in number.values if delimiter == "," else bool(number.unit) or delimiter[0] not in line.strip()

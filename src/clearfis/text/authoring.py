@@ -19,7 +19,7 @@ from clearfis.system import (
 )
 from clearfis.system.partition import partition
 from clearfis.system.variables import Input
-from clearfis.tables.frames import level_name
+from clearfis.tables.levels import level_name
 from clearfis.text.parsing import parse_rule
 
 

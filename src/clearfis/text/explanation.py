@@ -9,7 +9,7 @@ from clearfis.digits import number
 from clearfis.system import Explanation
 from clearfis.system.inference import probabilities
 from clearfis.system.variables import CategoricalInput, Input
-from clearfis.tables.frames import level_name
+from clearfis.tables.levels import level_name
 from clearfis.text.wording import rule_text
 
 _ROWS_PRINTED, _RULES_PRINTED = 5, 25

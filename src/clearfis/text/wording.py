@@ -10,6 +10,7 @@ from clearfis.system.firing import term_run
 from clearfis.system.rules import Conclusion, Condition, Constant, Is, Rule
 from clearfis.system.shapes import Bump
 from clearfis.system.variables import CategoricalInput, Group, Input, NumericInput, Output, Term
+from clearfis.tables.cells import sentinels
 from clearfis.text.shapes import FORMULAS, shape_text
 
 WIDTH = 110
@@ -190,7 +191,9 @@ def _legend_lines(system: FuzzySystem) -> list[str]:
 
 def recipe_sentences(system: FuzzySystem) -> list[str]:
     """How to get a prediction from the rules and terms by hand."""
-    return [*_matching_sentences(system), *_combining_sentences(system)]
+    codes = sentinels(system.schema.missing) if system.schema else []
+    reading = [f"An input of {number(code)} is a missing value." for code in codes]
+    return [*reading, *_matching_sentences(system), *_combining_sentences(system)]
 
 
 def _matching_sentences(system: FuzzySystem) -> list[str]:

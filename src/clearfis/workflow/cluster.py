@@ -11,7 +11,7 @@ from sklearn.base import clone
 from clearfis.errors import ClearfisError
 from clearfis.files import PathLike
 from clearfis.tables.dataset import Dataset, read_dataset
-from clearfis.tables.reader import find_column
+from clearfis.tables.names import find_column
 from clearfis.workflow import scoring
 
 _SAMPLE_ROWS = 100_000

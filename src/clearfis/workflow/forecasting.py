@@ -7,7 +7,9 @@ import pandas as pd
 from clearfis.digits import number, rounded
 from clearfis.files import PathLike
 from clearfis.forecast import CompactForecaster, Forecast, Forecaster, evaluation
+from clearfis.forecast.timeline import times_of
 from clearfis.tables import calendar
+from clearfis.tables.schema import attached
 from clearfis.text.commentary import score_rows
 from clearfis.text.layout import grid
 
@@ -52,7 +54,7 @@ class ForecastResult:
         fitted, ahead = self.forecaster.fitted_, self.ahead
         step = float((ahead.high - ahead.low).min()) / 100
         rows = [["", fitted.name, f"{self.coverage * 100:g}% from", "to"]]
-        for time, *values in zip(self.times.astype(str), *ahead, strict=True):
+        for time, *values in zip(calendar.labels(self.times), *ahead, strict=True):
             rows.append([time, *(number(rounded(value, step)) for value in values)])
         text = f"Next values\n{grid(rows)}"
         if fitted.extra:
@@ -67,12 +69,16 @@ def forecast_series(
 
     `series` is what `read_series` returns. In a data frame the first column is forecast, and the others are extra.
     """
-    table = pd.DataFrame(series)
+    table = series.to_frame() if isinstance(series, pd.Series) else series
+    if (times := times_of(table)) is not None:
+        grid = calendar.grid_of(times)
+        grid.warn()
+        table = grid.spread(table)
     unfitted = CompactForecaster() if forecaster is None else forecaster
     fitted = evaluation.fitted_on(unfitted, table)
     backtest = evaluation.backtest(unfitted, table)
     ahead = fitted.forecast(horizon, coverage=coverage)
-    if isinstance(table.index, pd.DatetimeIndex):
+    if times is not None or (table.index.dtype.kind in "if" and attached(table) is not None):
         times = calendar.following(table.index, horizon)
     else:
         times = pd.RangeIndex(len(table) + 1, len(table) + 1 + horizon)

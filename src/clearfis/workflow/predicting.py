@@ -13,8 +13,9 @@ from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError, ClearfisWarning
 from clearfis.files import PathLike, atomic_write
 from clearfis.system import Explanation, FuzzySystem, inference
+from clearfis.tables import frames
+from clearfis.tables.model_inputs import open_for
 from clearfis.tables.options import ReadOptions
-from clearfis.tables.reader import open_table
 from clearfis.tables.writer import csv_bytes
 from clearfis.text.cautions import cautions
 
@@ -28,13 +29,17 @@ def predict_file(
     """
     n_rows, n_noted = 0, 0
     destination = atomic_write(output) if isinstance(output, str | os.PathLike) else nullcontext(output)
-    with open_table(path, ReadOptions(**reading)) as table, destination as file:
-        for cells in table.chunks():
-            added = _new_columns(system, system.encode(table.inputs_of(system, cells)), interval)
+    with open_for(system, path, ReadOptions(**reading)) as inputs, destination as file:
+        table, used = inputs.table, {variable.name for variable in system.used_inputs}
+        for chunk, is_last in table.chunks():
+            added = _new_columns(system, frames.encode(inputs.of(chunk, is_last), system.inputs, used), interval)
             stem = _free_stem(list(added), table.names)
             header = None if n_rows else [*table.layout.written, *(stem + suffix for suffix in added)]
-            file.write(csv_bytes([*(cells[name] for name in cells), *(added[name] for name in added)], header))
-            n_rows += len(cells)
+            written = (
+                cells.array.to_pandas(date_as_object=False, integer_object_nulls=True) for cells in chunk.values()
+            )
+            file.write(csv_bytes([*written, *(added[name] for name in added)], header))
+            n_rows += len(added)
             n_noted += int((added["_note"] != "").sum())
     notes = table.notes
     if stem != "prediction":
@@ -69,9 +74,12 @@ def _free_stem(suffixes: list[str], taken: Collection[str]) -> str:
 def explain_row(system: FuzzySystem, path: PathLike, row: int = 1, **reading: Any) -> Explanation:
     """Why one row of a file, counted from 1, gets its prediction, as `clearfis explain` prints it."""
     passed = 0
-    with open_table(path, ReadOptions(**reading)) as table:
-        for cells in table.chunks():
-            if passed < row <= passed + len(cells):
-                return system.explain(table.inputs_of(system, cells.iloc[[row - passed - 1]]))
-            passed += len(cells)
+    with open_for(system, path, ReadOptions(**reading)) as inputs:
+        for chunk, is_last in inputs.table.chunks():
+            # The whole stretch is read, since the other rows may show how this one is written.
+            X = inputs.of(chunk, is_last)
+            if passed < row <= passed + len(X):
+                inputs.table.warn()
+                return system.explain(X.iloc[[row - passed - 1]])
+            passed += len(X)
     raise ClearfisError(f"There is no row {row:,}: the table has {passed:,}.")

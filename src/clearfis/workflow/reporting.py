@@ -1,17 +1,14 @@
 """The page about a model, with what a file of data adds to it."""
 
-import warnings
 from typing import Any
 
-import pandas as pd
-
-from clearfis.errors import ClearfisError, ClearfisWarning
 from clearfis.files import PathLike
 from clearfis.forecast import Forecaster
 from clearfis.report import write_report
 from clearfis.system import FuzzySystem
+from clearfis.tables.model_inputs import open_for
 from clearfis.tables.options import ReadOptions
-from clearfis.tables.reader import Table, open_table
+from clearfis.tables.series import read_series
 
 
 def report_file(
@@ -19,28 +16,15 @@ def report_file(
 ) -> None:
     """Write the HTML page as `clearfis report` does. The table at `path` adds histograms and errors."""
     X, y = None, None
-    if path is not None:
-        with open_table(path, ReadOptions(**reading)) as table:
-            X, y = _rows_for(model, table) if isinstance(model, FuzzySystem) else (_series_for(model, table), None)
+    if path is not None and isinstance(model, FuzzySystem):
+        with open_for(model, path, ReadOptions(**reading)) as inputs:
+            X, y = inputs.with_target()
+        if y is None:
+            inputs.table.layout.notes.append(
+                "the table has no values of the target, so the report shows no errors on it"
+            )
+        inputs.table.warn()
+    elif path is not None and isinstance(model, Forecaster):
+        fitted = model.fitted_
+        X = read_series(path, [fitted.name, *fitted.extra], schema=fitted.schema, **reading)
     write_report(model, output, X, y, show_rows=show_rows)
-
-
-def _series_for(forecaster: Forecaster, table: Table) -> pd.DataFrame:
-    cells, names = table.whole(), (forecaster.fitted_.name, *forecaster.fitted_.extra)
-    return pd.DataFrame({name: table.numbers(cells[table.find(name)]) for name in names}).reset_index(drop=True)
-
-
-def _rows_for(system: FuzzySystem, table: Table) -> tuple[pd.DataFrame, pd.Series | None]:
-    cells = table.whole()
-    X = table.inputs_of(system, cells)
-    try:
-        target = cells[table.find((system.classes or system.outputs[0]).name)]
-    except ClearfisError:
-        warnings.warn(
-            "the table has no column for the target, so the report shows no errors on it.",
-            ClearfisWarning,
-            stacklevel=3,
-        )
-        return X, None
-    y = table.values(target, as_category=True) if system.classes else table.numbers(target)
-    return (X[y.notna()], y[y.notna()]) if y.notna().any() else (X, None)

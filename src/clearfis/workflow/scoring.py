@@ -127,4 +127,4 @@ def judged(
             linear = DummyClassifier() if for_classes else DummyRegressor()
         linear.fit(X_train[:_MOST_LINEAR_ROWS], y_train[:_MOST_LINEAR_ROWS])
         results = [scores(fitted, X_test, y_test) for fitted in (model, linear)]
-    return HeldOut(train_rows, y_test.to_numpy(), model.predict(X_test), *results)
+        return HeldOut(train_rows, y_test.to_numpy(), model.predict(X_test), *results)

@@ -1,11 +1,13 @@
 """A forecaster fed from lines of text."""
 
 import math
-import re
+import warnings
 from collections.abc import Iterator
 from typing import NamedTuple, TextIO
 
+from clearfis.errors import ClearfisError, ClearfisWarning
 from clearfis.forecast import Forecaster
+from clearfis.tables.lines import LineReader
 
 _LONGEST_LINE = 10_000
 
@@ -20,10 +22,16 @@ class StreamStep(NamedTuple):
 def stream_forecasts(forecaster: Forecaster, file: TextIO) -> Iterator[StreamStep]:
     """Update the forecaster with each line of a text file as it comes, as `clearfis stream` does.
 
-    A line holds a reading and then the values of any extra series. An empty or bad line is bridged.
+    A line holds a reading and then the values of any extra series, written as in the forecaster's own file. An empty or
+    bad line is bridged, and a first line of names is skipped.
     """
+    fitted = forecaster.fitted_
+    reader = LineReader([fitted.name, *fitted.extra], fitted.schema)
     for count, line in enumerate(_lines(file), start=1):
-        yield _step(forecaster, line.strip(), count)
+        if count == 1 and reader.take_header(line.strip()):
+            warnings.warn("took line 1 for the header.", ClearfisWarning, stacklevel=2)
+        else:
+            yield _step(forecaster, reader, line.strip(" \r\n") if fitted.extra else line.strip(), count)
 
 
 def _lines(file: TextIO) -> Iterator[str]:
@@ -34,15 +42,12 @@ def _lines(file: TextIO) -> Iterator[str]:
         yield line
 
 
-def _step(forecaster: Forecaster, line: str, count: int) -> StreamStep:
-    n_extra = len(forecaster.fitted_.extra)
-    cells = re.split(r"\s*[,;\t]\s*|\s+", line)
-    try:
-        if len(cells) != 1 + n_extra:
-            raise ValueError
-        reading, *extra = (float(cell.strip('"').replace("\N{MINUS SIGN}", "-") or "nan") for cell in cells)
-        return StreamStep(forecaster.update(reading, extra or None))
-    except ValueError:
-        wanted = f"{1 + n_extra} finite numbers" if n_extra else "one finite number, with a decimal point,"
-        remark = f"Line {count}: expected {wanted} but got {line[:40]!r}; bridged." if line else ""
-        return StreamStep(forecaster.update(None, [math.nan] * n_extra or None), remark)
+def _step(forecaster: Forecaster, reader: LineReader, line: str, count: int) -> StreamStep:
+    remark = ""
+    if line:
+        try:
+            reading, *extra = reader.values(line)
+            return StreamStep(forecaster.update(reading, extra or None))
+        except ClearfisError as error:
+            remark = f"Line {count}: {str(error).rstrip('.')} but got {line[:40]!r}; bridged."
+    return StreamStep(forecaster.update(None, [math.nan] * len(forecaster.fitted_.extra) or None), remark)

@@ -18,7 +18,7 @@ from clearfis.learn.compact.naming import to_system
 from clearfis.learn.compact.search import Search
 from clearfis.learn.compact.selection import HeldOut
 from clearfis.learn.compact.structure import Layout
-from clearfis.learn.compact.target import Target, on_axes, wild_bounds
+from clearfis.learn.compact.target import Target, on_axes
 from clearfis.learn.rows import LocalRows, Training
 from clearfis.system import Classes, FuzzySystem
 from clearfis.system.variables import Input
@@ -55,7 +55,6 @@ class Result:
     size: int
     train_loss: Floats
     held_out_loss: Floats
-    wild_rows: int
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ class _Problem:
         return min(_FOLDS, -(-_ENOUGH_HELD_OUT * _FOLDS // len(self.data.sample.y)))
 
     def held_weight(self, fold: int) -> Floats:
-        return self.data.sample.fold_weight(fold, _FOLDS) * self.target.keeps(self.data.sample.y)
+        return self.data.sample.fold_weight(fold, _FOLDS)
 
     def search(self, points: Points, weight: Floats) -> Search:
         rows = np.flatnonzero(weight > 0)[:_SEARCH_ROWS]
@@ -114,10 +113,6 @@ def learn(data: Training, settings: Settings) -> Result:
     target = Target(len(settings.classes.labels)) if settings.classes else Target.numeric(data.sample)
     problem = _Problem(data, settings, axes_of(data, settings.vocabulary, settings.directions), target)
     held_out, (search, path) = problem.cross_validate()
-    bounds = None if settings.classes else wild_bounds(data)
-    if bounds and held_out and not _predicts_beyond(bounds, held_out, data.sample.y):
-        problem = replace(problem, target=Target.numeric(data.sample, bounds))
-        held_out, (search, path) = problem.cross_validate()
 
     size = min(held_out.best_size(bool(settings.classes)), len(path) - 1) if held_out else _obvious_size(path)
     path = search.polished_path(path, size, _POLISH_ROUNDS, np.random.default_rng(data.seed))
@@ -159,19 +154,11 @@ def learn(data: Training, settings: Settings) -> Result:
             systems[-1] = systems[-1].replace(calibration=errors)
         losses.append(fit.loss / kept)
     unseen = held_out.mean_losses[: len(path)] if held_out else np.full(len(path), np.nan)
-    return Result(
-        systems, size, problem.reported(np.array(losses)), problem.reported(unseen), round(data.n_rows - kept)
-    )
+    return Result(systems, size, problem.reported(np.array(losses)), problem.reported(unseen))
 
 
 def _weight(points: Points) -> float:
     return float(points.weight.sum())
-
-
-def _predicts_beyond(bounds: tuple[float, float], held_out: HeldOut, y: Floats) -> bool:
-    """Whether rules foresee the far-out targets, which are then real effects and not slips."""
-    beyond = held_out.losses @ (held_out.weight * (1 - Target(bounds=bounds).keeps(y[held_out.rows])))
-    return bool(beyond[held_out.best_size()] < beyond[0] / 2)
 
 
 def _obvious_size(path: list[Fit]) -> int:

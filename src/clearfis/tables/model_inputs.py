@@ -1,0 +1,94 @@
+"""A new file's columns as the inputs of a model, read as the model's own table was."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+
+from clearfis.errors import ClearfisError, listing, suggestion
+from clearfis.files import PathLike
+from clearfis.system import CategoricalInput, FuzzySystem
+from clearfis.tables.levels import level_name
+from clearfis.tables.names import by_name
+from clearfis.tables.options import ReadOptions
+from clearfis.tables.reader import Chunk, Table, open_table
+
+# So many rows without one known level are another coding, and not a few new levels.
+_ROWS_TO_EXPECT_A_KNOWN_LEVEL = 20
+
+
+class ModelInputs:
+    def __init__(self, system: FuzzySystem, table: Table) -> None:
+        self.system, self.table = system, table
+        self._columns = self._matching()
+        self._known: Counter[str] = Counter()
+        self._unseen: dict[str, list[str]] = {}
+        self._n_rows = 0
+
+    def of(self, chunk: Chunk, is_last: bool = True) -> pd.DataFrame:
+        """The columns that the rules use, each read as the kind that they expect."""
+        columns, interpreter = {}, self.table.interpreter
+        n_rows = len(next(iter(chunk.values())).lines)
+        for variable, name in zip(self.system.used_inputs, self._columns, strict=True):
+            if isinstance(variable, CategoricalInput):
+                words = pd.Series(interpreter.known_levels(chunk[name], variable.name, variable.levels), dtype=object)
+                self._known[variable.name] += words.isin(variable.levels).sum()
+                self._unseen[variable.name] = self._unseen.get(variable.name) or list(words.dropna().unique())
+                columns[variable.name] = words
+            else:
+                columns[variable.name] = pd.Series(
+                    interpreter.known_numbers(chunk[name], variable.name, variable.range)
+                )
+        self._n_rows += n_rows
+        if is_last and self._n_rows >= _ROWS_TO_EXPECT_A_KNOWN_LEVEL:
+            self._refuse_another_coding()
+        return pd.DataFrame(columns or {self.system.inputs[0].name: np.zeros(n_rows)})
+
+    def with_target(self) -> tuple[pd.DataFrame, pd.Series | None]:
+        """The rows that have a target, and their targets; or all rows and None."""
+        chunk, classes, interpreter = self.table.whole(), self.system.classes, self.table.interpreter
+        X, name = self.of(chunk), (classes or self.system.outputs[0]).name
+        if (column := by_name(self.table.names, name)) is None:
+            return X, None
+        if classes is None:
+            y = pd.Series(interpreter.known_numbers(chunk[column], name, self.system.outputs[0].range), name=name)
+        else:
+            labels = {level_name(label): label for label in classes.labels}
+            words = pd.Series(interpreter.known_levels(chunk[column], name, labels), dtype=object, name=name)
+            y = words.map(lambda word: labels.get(word, word))
+        return (X[y.notna()], y[y.notna()].infer_objects()) if y.notna().any() else (X, None)
+
+    def _refuse_another_coding(self) -> None:
+        for variable in self.system.used_inputs:
+            if (
+                isinstance(variable, CategoricalInput)
+                and self._unseen[variable.name]
+                and not self._known[variable.name]
+            ):
+                raise ClearfisError(
+                    f"Column {variable.name!r} has no level that the model knows: it has "
+                    f"{listing(self._unseen[variable.name], 5)}, and the model learned from "
+                    f"{listing(variable.levels, 5)}. Write the levels as the model's own table had them."
+                )
+
+    def _matching(self) -> list[str]:
+        system, names = self.system, self.table.names
+        if not self.table.layout.has_header and len(names) == len(system.inputs):
+            # Without names the columns can only be the inputs in order.
+            return [names[system.inputs.index(variable)] for variable in system.used_inputs]
+        found = {variable.name: by_name(names, variable.name) for variable in system.used_inputs}
+        if absent := [name for name, column in found.items() if column is None]:
+            spare = [name for name in names if name not in found.values()]
+            raise ClearfisError(
+                f"The table has no column {listing(absent)}, which the model needs. "
+                f"{suggestion(absent[0], spare)}{self.table.hints()}"
+            )
+        return [name for name in found.values() if name is not None]
+
+
+@contextmanager
+def open_for(system: FuzzySystem, path: PathLike, options: ReadOptions) -> Iterator[ModelInputs]:
+    with open_table(path, options, [variable.name for variable in system.used_inputs], system.schema) as table:
+        yield ModelInputs(system, table)

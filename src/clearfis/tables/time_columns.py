@@ -1,0 +1,267 @@
+"""Which of a table's columns say when each row was, and the times that they give."""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from clearfis.arrays import Floats
+from clearfis.errors import ClearfisError, listing
+from clearfis.tables import dates
+from clearfis.tables.cells import is_missing, is_numeric
+from clearfis.tables.reader import Chunk, Table
+from clearfis.tables.text_column import Cells
+
+# The parts of a date that is split over columns, by their usual names. A second "mm" is the minute.
+_PARTS = {
+    "year": "year|yr|yy|yyyy|jahr",
+    "quarter": "quarter|qtr",
+    "month": "month|mo|mon|mnth|mm|monat",
+    "week": "week|wk",
+    "day of the year": "doy|day of year|dayofyear|yday",
+    "day": "day|dy|dd|tag",
+    "hour": "hour|hr|hh|stunde",
+    "minute": "minute|mn|min|mm",
+    "second": "second|sec|ss",
+}
+_NAMES_TIME = re.compile(
+    r"(?:.* )?(?:t|ts|time|timestamp|date|datetime|epoch|unix|elapsed|period|step|x value"
+    r"|(?:year|quarter|month|week|day|hour|minute|second)s?)(?: .*)?"
+)
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+# Quarters fall on three steps of four, and weekdays on more.
+_MOSTLY = 0.7
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", name.lower()))
+
+
+def _is_typed_time(cells: Cells) -> bool:
+    return bool(pa.types.is_temporal(cells.array.type)) or "pandas.period" in str(cells.array.type)
+
+
+def _is_clock(cells: Cells) -> bool:
+    if _is_typed_time(cells):
+        return bool(pa.types.is_time(cells.array.type) or pa.types.is_duration(cells.array.type))
+    return dates.looks_like_clock(cells.sample(200))
+
+
+def _is_date(cells: Cells) -> bool:
+    return not _is_clock(cells) and (_is_typed_time(cells) or dates.looks_like_dates(cells.sample(200)))
+
+
+class TimeColumns:
+    def __init__(self, table: Table, chunk: Chunk) -> None:
+        self._table, self._chunk = table, chunk
+
+    def find(self, taken: Collection[str]) -> list[str]:
+        """The columns that give the time, if any do. Those in `taken` hold readings."""
+        free = [name for name in self._chunk if name not in taken]
+        parts = self._parts(free)
+        clock = [name for name in free if _is_clock(self._chunk[name])][:1]
+        within_day = clock or [parts[part] for part in ("hour", "minute", "second") if part in parts]
+        if dated := [name for name in free if _is_date(self._chunk[name])][:1]:
+            is_unique = self._text(dated[0]).is_unique
+            return dated if is_unique else [*dated, *within_day]
+        if "year" in parts and self._holds_years(parts["year"]) and len(parts) + len(clock) > 1:
+            finest = ("day of the year",), ("month", "day"), ("week",), ("month",), ("quarter",), ()
+            within_year = next(group for group in finest if all(part in parts for part in group))
+            return [parts["year"], *(parts[part] for part in within_year), *within_day]
+        for name in free:
+            values = self._numbers(name)
+            if values is not None and self._counts_time(name, values):
+                return [name] if len(np.unique(values)) == len(values) else [name, *within_day]
+        return clock
+
+    def refuse_backwards(self, taken: Collection[str]) -> None:
+        """Without a column that gives the time, one that counts down may mean that the newest row is first."""
+        for name, cells in self._chunk.items():
+            if name not in taken and self._seems_to_fall(name):
+                raise ClearfisError(
+                    f"The rows may be newest first: column {name!r} runs {listing(cells.sample(3))} and so on. If the "
+                    "file has the time, name its column or columns with --time, or sort the rows oldest first. If they "
+                    "are oldest first already, pass --dates ignore."
+                )
+
+    def readings(self, names: Sequence[str]) -> dict[str, pd.Index]:
+        """The times that these columns give together, by "day-first" and "month-first" where both could be meant."""
+        first = self._chunk[names[0]]
+        if len(names) == 1 and _is_clock(first):
+            return {"plain": _unwrapped(self._durations(names[0]))}
+        dated = next((name for name in names if _is_date(self._chunk[name])), None)
+        if len(names) == 1 and _is_typed_time(first):
+            return {"plain": pd.Index(first.array.to_pandas(date_as_object=False))}
+        if len(names) == 1 and dated is None:
+            values = self._read(names[0])
+            if (text := _digits_as_dates(values)) is None:
+                return {"plain": _from_numbers(values)}
+        else:
+            text = self._joined(names, dated)
+        return {order: stamps.times() for order, stamps in dates.readings(text).items()}
+
+    def _joined(self, names: Sequence[str], dated: str | None) -> pd.Series:
+        """The date and the time of day as one text."""
+        clock = next((name for name in names if _is_clock(self._chunk[name])), None)
+        others = [name for name in names if name not in (dated, clock)]
+        dated = dated or next((name for name in others if np.nanmin(self._read(name)) > 1e7), None)
+        others = [name for name in others if name != dated]
+        parts = self._parts(others)
+        if len(parts) < len(others):
+            in_order = ("hour", "minute", "second") if dated else ("year", "month", "day", "hour", "minute", "second")
+            if len(others) > len(in_order):
+                raise ClearfisError(f"--time names too many columns: {listing(names)}.")
+            parts = dict(zip(in_order, others, strict=False))
+        values = {part: self._whole(name) for part, name in parts.items()}
+        day = self._text(dated) if dated else _day_from_parts(values, names)
+        if clock is not None:
+            return day.str.replace(r"[ T]00:00:00$", "", regex=True) + " " + self._text(clock)
+        if "hour" not in values:
+            return day
+        if values["hour"].max() > 24:
+            values["hour"], values["minute"] = divmod(values["hour"], 100)
+        zeros = 0 * values["hour"]
+        hour, minute, second = (values.get(p, zeros).astype(str).str.zfill(2) for p in ("hour", "minute", "second"))
+        return day.str.replace(r"[ T]00:00:00$", "", regex=True) + " " + hour + ":" + minute + ":" + second
+
+    def _parts(self, names: Sequence[str]) -> dict[str, str]:
+        parts: dict[str, str] = {}
+        for name in names:
+            fitting = (part for part, pattern in _PARTS.items() if re.fullmatch(pattern, _words(name)))
+            part = next((part for part in fitting if part not in parts), None)
+            # "min" beside "max" is no minute.
+            lacks_larger = (part == "minute" and "hour" not in parts) or (part == "second" and "minute" not in parts)
+            if part and not lacks_larger and (values := self._numbers(name)) is not None and (values % 1 == 0).all():
+                parts[part] = name
+        return parts
+
+    def _holds_years(self, name: str) -> bool:
+        """Of four digits or of two, and not an index such as 0 and 1."""
+        return bool(self._read(name).min() > 1)
+
+    def _counts_time(self, name: str, values: Floats) -> bool:
+        gaps = np.diff(values)
+        if not gaps.any() or not ((gaps >= 0).all() or (gaps <= 0).all()):
+            return False
+        usual = np.median(gaps[gaps != 0])
+        is_even, is_named = np.mean(np.abs(gaps / usual - 1) < 0.2) >= 0.5, _NAMES_TIME.fullmatch(_words(name))
+        if _unix_unit(values) or _digits_as_dates(values) is not None:
+            return bool(is_even or is_named)
+        are_years = values.min() >= 1500 and values.max() <= 2200 and abs(usual) == 1
+        return bool(is_even and (are_years or is_named))
+
+    def _seems_to_fall(self, name: str) -> bool:
+        values = self._numbers(name)
+        if values is not None:
+            gaps = np.diff(values)
+            gaps = gaps[gaps != 0]
+            usual = np.median(gaps) if len(gaps) > 1 else 0.0
+            is_even = usual < 0 and np.mean(np.abs(gaps / usual - 1) < 0.2) >= _MOSTLY
+            return bool(is_even or (usual < 0 and (gaps < 0).all() and _NAMES_TIME.fullmatch(_words(name))))
+        keys = [_ordering(cell.lower()) for cell in self._chunk[name].sample(1000)]
+        changes = [(a, b) for a, b in pairwise(keys) if a and b and a != b]
+        return len(changes) > 1 and sum(b < a for a, b in changes) >= _MOSTLY * len(changes)
+
+    def _numbers(self, name: str) -> Floats | None:
+        """A column that has a number, or a month's or quarter's name, in every row."""
+        cells = self._chunk[name]
+        if _is_typed_time(cells) or not all(map(_is_number_or_month, cells.sample(20))):
+            return None
+        try:
+            values = self._read(name)
+        except ClearfisError:
+            return None
+        return None if np.isnan(values).any() else values
+
+    def _read(self, name: str) -> Floats:
+        cells = self._chunk[name]
+        first = cells.sample(1)[0]
+        if is_numeric(first) or is_missing(first):
+            return self._table.interpreter.number_reader.read(cells)
+        numbers = {month: n for n, month in enumerate(_MONTHS, start=1)} | {f"q{n}": n for n in range(1, 5)}
+        values = self._text(name).str.lower().str[:3].map(numbers).to_numpy(dtype=float)
+        if np.isnan(values).any():
+            row = int(np.isnan(values).argmax())
+            raise ClearfisError(
+                f"Column {name!r} has {self._text(name)[row]!r} in {cells.place(row)}, which is no time."
+            )
+        return values
+
+    def _whole(self, name: str) -> pd.Series:
+        values = self._read(name)
+        if (unfit := np.flatnonzero(~(values % 1 == 0) | (np.abs(values) > 1e9))).size:
+            raise ClearfisError(f"Column {name!r} has no whole number in {self._chunk[name].place(int(unfit[0]))}.")
+        return pd.Series(values.astype(np.int64))
+
+    def _text(self, name: str) -> pd.Series:
+        return pd.Series(self._chunk[name].text().to_pylist(), dtype=object)
+
+    def _durations(self, name: str) -> pd.TimedeltaIndex:
+        return pd.TimedeltaIndex(dates.durations(self._text(name)))
+
+
+def _is_number_or_month(cell: str) -> bool:
+    return is_numeric(cell) or bool(re.fullmatch(rf"{dates.MONTH}\.?|q[1-4]", cell.lower()))
+
+
+def _ordering(cell: str) -> tuple[int, ...]:
+    """The numbers in a label such as "Week 52" or "Mar", with any year first. Empty for a measurement."""
+    if is_numeric(cell) and re.search(r"[.,]", cell):
+        return ()
+    numbers = [int(digits) for digits in re.findall(r"[0-9]{1,18}", cell)]
+    if not numbers:
+        named = re.fullmatch(rf"(?:{dates.MONTH}|{dates.WEEKDAY})\.?", cell)
+        return ([*_MONTHS, *_WEEKDAYS].index(cell[:3]),) if named else ()
+    return tuple(sorted(numbers, key=lambda number: number < 1000))
+
+
+def _day_from_parts(values: dict[str, pd.Series], names: Sequence[str]) -> pd.Series:
+    if "year" not in values:
+        raise ClearfisError(f"The columns {listing(names)} hold no date and no year.")
+    year = values["year"]
+    year = year.where(year > 99, year + np.where(year < 69, 2000, 1900)).astype(str)
+    if "day of the year" in values:
+        days = pd.to_datetime(year, format="%Y", errors="coerce") + pd.to_timedelta(values["day of the year"] - 1, "D")
+        return days.astype(str).astype(object)
+    marks = {"quarter": "-q", "month": "-", "week": "-w", "day": "-"}
+    for part, mark in marks.items():
+        if part in values and not (part == "quarter" and "month" in values):
+            year = year + mark + values[part].astype(str)
+    return year.astype(object)
+
+
+def _digits_as_dates(values: Floats) -> pd.Series | None:
+    """Numbers such as 20230305, 202303 and 2023030523 as the text of dates."""
+    if not (values % 1 == 0).all() or not 1e5 < values.min() <= values.max() < 1e14:
+        return None
+    text = pd.Series(values.astype(np.int64)).astype(str).astype(object)
+    day, hour = r"(?:0[1-9]|[12]\d|3[01])", r"(?:[01]\d|2[0-4])"
+    if not text.str.fullmatch(rf"(?:18|19|20|21)\d\d(?:0[1-9]|1[0-2])(?:{day}(?:{hour}(?:[0-5]\d){{0,2}})?)?").all():
+        return None
+    return text.where(text.str.len() != 10, text + "00")
+
+
+def _unix_unit(values: Floats) -> str | None:
+    """The unit in which these numbers count from 1970 to a time between 1985 and 2100."""
+    units = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+    return next(
+        (unit for unit, size in units.items() if values.min() / size > 4.7e8 and values.max() / size < 4.1e9), None
+    )
+
+
+def _from_numbers(values: Floats) -> pd.Index:
+    if unit := _unix_unit(values):
+        return pd.DatetimeIndex(pd.to_datetime(values, unit=unit, utc=True)).round("us")
+    return pd.Index(values.astype(np.int64) if (values % 1 == 0).all() else values)
+
+
+def _unwrapped(times: pd.TimedeltaIndex) -> pd.TimedeltaIndex:
+    """Times of day that pass midnight, as times since the first day began."""
+    if times.hasnans or times.max() > pd.Timedelta(days=1):
+        return times
+    seconds = np.unwrap(times.total_seconds(), period=86_400)
+    return pd.to_timedelta((seconds - 86_400 * (seconds.min() // 86_400)).round(6), unit="s")
