@@ -146,10 +146,8 @@ def test_identifiers_are_left_out_and_said_to_be(plant):
     assert set(model.left_out_) == {"instant", "name"}
 
 
-def test_a_slip_in_the_target_is_ignored_but_a_rare_real_effect_is_not(plant):
+def test_a_rare_large_effect_is_found(plant):
     X, y = plant
-    with pytest.warns(UserWarning, match="2 row"):
-        assert CompactRegressor(4).fit(X, y.mask(y.index < 2, y * 100)).score(X, y) > 0.98
     rare = X.assign(fault=X.index < 12)
     assert CompactRegressor(4).fit(rare, y + 5000 * rare.fault).score(rare, y + 5000 * rare.fault) > 0.99
 

@@ -44,6 +44,7 @@ def saved(book):
             "4, 7, 8",
         ),
         (f"tree,age,height\n,years,m\n{ROWS}", "line 2 as units"),
+        (f"tree,age,height\n,-,-\n{ROWS}", "line 2 as units"),
         (f"tree,age,height\n{ROWS}\nSource: the parks office, 2019\n", "7 as a footnote"),
         (f"tree,age,height\n{ROWS}* measured in May,,\n", "6 as a footnote"),
         (f"# survey 3\ntree,age,height\n{ROWS[:9]}# rain, wind, then sun, at last\n{ROWS[9:]}", "4 as comments"),
@@ -143,6 +144,13 @@ def test_the_sheet_is_a_visible_one_with_the_column(tmp_path):
     assert len(read_dataset(tmp_path / "t.xlsx", "height", sheet="old").y) == 10
     with pytest.raises(ClearfisError, match=r"no column 'girth'.*'contents', 'trees'"):
         read_dataset(tmp_path / "t.xlsx", "girth")
+
+
+def test_text_in_a_workbook_may_have_decimal_commas(read):
+    content = saved(workbook(data=[["typed", "text", "grouped"], [1.125, "2,5", "3.100"], [2.375, "4,5", "1.200"]]))
+    with pytest.raises(ClearfisError, match="ambiguous"):
+        read(content)
+    assert read(content, decimal=",").to_numpy().tolist() == [[1.125, 2.5, 3100], [2.375, 4.5, 1200]]
 
 
 def test_cells_shown_as_percentages(read):

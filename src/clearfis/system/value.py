@@ -10,13 +10,16 @@ import numpy as np
 
 from clearfis.errors import ClearfisError, listing
 
+_ALWAYS_PLAIN = frozenset([str, bool, int, type(None)])
+
 
 class Value(msgspec.Struct, frozen=True, repr_omit_defaults=True):
     """Lists and NumPy numbers are accepted, and stored as tuples and Python numbers."""
 
     def __post_init__(self) -> None:
         for field in self.__struct_fields__:
-            msgspec.structs.force_setattr(self, field, _plain(getattr(self, field), field))
+            if type(value := getattr(self, field)) not in _ALWAYS_PLAIN:
+                msgspec.structs.force_setattr(self, field, _plain(value, field))
         self._check()
 
     def _check(self) -> None:

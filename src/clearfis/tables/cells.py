@@ -53,7 +53,7 @@ class Numeral(NamedTuple):
 
 @lru_cache(4096)
 def numeral(cell: str) -> Numeral | None:
-    parts = len(cell) < 100 and _PARTS.fullmatch(cell.translate(_SAME_SIGNS).strip())
+    parts = len(cell) < 100 and _PARTS.fullmatch(usual_signs(cell).strip())
     if not parts:
         return None
     sign = -1.0 if parts["open"] or "-" in (parts["sign"], parts["late_sign"], parts["minus"]) else 1.0
@@ -96,5 +96,11 @@ def sentinels(words: Collection[str], decimal: str | None = None) -> list[float]
     return [values[decimal or "."] if len(values) > 1 else next(iter(values.values())) for values in found]
 
 
+def usual_signs(cell: str) -> str:
+    """With full-width letters and digits, and other spaces and minus signs, as the ordinary ones."""
+    return cell.translate(_SAME_SIGNS)
+
+
+@lru_cache(4096)
 def tidy(cell: str) -> str:
     return " ".join(_CONTROLS.sub(" ", unicodedata.normalize("NFC", cell)).split())

@@ -111,7 +111,7 @@ def describe(
 def _describe(
     column: pd.Series, name: str, declared: bool, may_identify: bool, may_count_rows: bool
 ) -> tuple[Input, str | None]:
-    if pd.isna(column.array).all():
+    if pd.isna(column.values).all():
         return CategoricalInput(name, ()), EMPTY
     kind = "category" if declared else pd.api.types.infer_dtype(column, skipna=True)
     if kind in ("datetime64", "datetime", "date", "period", "time"):
@@ -133,6 +133,8 @@ def is_text(column: pd.Series, name: str) -> bool:
     """Whether a column of objects holds words. One of numbers with a few words among them is an error."""
     cells = column.to_numpy(dtype=object)
     counts = Counter(map(level_name, cells[~pd.isna(cells)]))
+    if all(map(str.isalpha, counts)):
+        return True
     is_number = np.isfinite(pd.to_numeric(np.array(list(counts), dtype=object), errors="coerce").astype(float))
     share = np.array(list(counts.values()))[is_number].sum() / counts.total()
     if share < 1 and (share >= 0.8 or (share >= 0.5 and is_number.sum() >= 10)):
@@ -144,8 +146,9 @@ def is_text(column: pd.Series, name: str) -> bool:
 
 
 def _categorical(column: pd.Series, name: str, may_identify: bool) -> tuple[Input, str | None]:
-    is_known = ~pd.isna(column.array)
-    distinct = column.array[is_known].unique()
+    cells = column.values
+    is_known = ~pd.isna(cells)
+    distinct = pd.unique(cells[is_known])
     if may_identify and len(distinct) >= _LEAST_ROWS_FOR_IDENTIFIER and len(distinct) > is_known.sum() / 2:
         return CategoricalInput(name, ()), IDENTIFIER
     if len(distinct) > MAX_LEVELS:

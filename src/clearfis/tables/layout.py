@@ -238,6 +238,8 @@ class _Head:
     def holds_units(self, index: int) -> bool:
         words, numbers = self._under_numbers(index)
         n_units = sum(map(is_unit, words))
+        if all(cell.strip() in ("", "-") for cell in self.cells[index]) and self.width > 1:
+            n_units = 1  # A dash is the unit of a pure number.
         is_last = index + 1 == len(self.cells)
         return (
             n_units > 0 and 2 * n_units >= len(words) and not numbers and not is_last and not self._is_like_data(index)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 import numpy as np
 
 from clearfis.digits import number
-from clearfis.tables.cells import numeral, tidy
+from clearfis.tables.cells import numeral, tidy, usual_signs
 from clearfis.tables.schema import Column
 
 MISSING_LEVEL = "missing"
@@ -35,7 +35,7 @@ def booleans(words: Collection[str]) -> dict[str, str]:
 
 
 def _folded(word: str) -> str:
-    return tidy(word).casefold().removesuffix(".")
+    return usual_signs(tidy(word)).casefold().removesuffix(".")
 
 
 def merged_spellings(counts: Mapping[str, int]) -> dict[str, str] | None:

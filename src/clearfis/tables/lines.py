@@ -11,30 +11,32 @@ from clearfis.tables.schema import Column, Schema
 
 # A space ends a cell only before another number, so that "70.2 kg" is one.
 _SEPARATORS = (r"\s*[;\t|]\s*", r"\s+(?=[-+.\d\"])|,\s+", r"\s*,\s*(?=(?:[^\"]*\"[^\"]*\")*[^\"]*$)", r"\s+")
+_PADDING = ",;| \t"
 
 
 class LineReader:
-    """`names` are the series on a line, in order. A line of those names may put them in another order."""
+    """`names` are the series on a line, in order. A line of those names may give them other places."""
 
     def __init__(self, names: Sequence[str], schema: Schema | None) -> None:
         schema = schema or Schema()
         self._columns = [schema.by_name.get(name, Column(name, "number")) for name in names]
         self._words, self._sentinels = {word.lower() for word in schema.missing}, sentinels(schema.missing)
-        self._order = list(range(len(names)))
+        self._order, self._width = list(range(len(names))), len(names)
 
     def take_header(self, line: str) -> bool:
-        """Whether the line holds the series' names."""
-        written = [folded_name(cell.strip('"')) for cell in re.split(r"\s*[,;\t|]\s*", line)]
+        """Whether the line holds the series' names, perhaps among others."""
+        written = [folded_name(cell.strip('"')) for cell in re.split(r"\s*[,;\t|]\s*", line.rstrip(_PADDING))]
         names = [folded_name(column.name) for column in self._columns]
-        if sorted(written) != sorted(names):
+        if not set(names) <= set(written):
             return False
-        self._order = [written.index(name) for name in names]
+        self._order, self._width = [written.index(name) for name in names], len(written)
         return True
 
     def values(self, line: str) -> list[float]:
         """NaN is a missing value. A line that cannot be read is an error that says why."""
-        count = len(self._columns)
-        splits = [[line]] if count == 1 else (re.split(separator, line) for separator in _SEPARATORS)
+        count = self._width
+        splits = [re.split(separator, text) for text in (line, line.rstrip(_PADDING)) for separator in _SEPARATORS]
+        splits = [[line.rstrip(_PADDING)]] if count == 1 else splits
         cells = next((cells for cells in splits if len(cells) == count), None)
         if cells is None:
             raise ClearfisError(f"expected {count} numbers")

@@ -41,7 +41,7 @@ class NumberReader:
 
     def survey(self, columns: Iterable[Cells]) -> None:
         """Look in each column of numbers for one that only one decimal mark can explain."""
-        for cells in columns if self._delimiter is not None else ():
+        for cells in filter(lambda cells: cells.is_text, columns):
             sample = [word for word in cells.sample(200) if word.lower() not in self._missing]
             marked = [word for word in sample if "." in word or "," in word]
             telling = next((n.values for n in map(cell.numeral, marked) if n and len(n.values) == 1), {})
@@ -50,6 +50,9 @@ class NumberReader:
             if is_news and 2 * sum(map(cell.is_numeric, sample)) > len(sample):
                 self.marks |= telling.keys()
                 self._separators |= separators
+        if self._delimiter is None:
+            # A workbook's typed numbers come with points, whatever its text has.
+            self.marks.discard(".")
 
     def read(self, cells: Cells, learned: Column | None = None) -> Floats:
         """`learned` is how the model's own table had this column."""
@@ -62,6 +65,8 @@ class NumberReader:
         return self._read(cells, None, must=False)
 
     def _read(self, cells: Cells, learned: Column | None, must: bool) -> Floats | None:
+        if not must and cells.is_text and self._are_all_words(cells):
+            return None
         if cells.is_text or not _is_numeric_type(cells.array.type):
             text = cells.text()
             text = pc.if_else(pc.is_in(pc.utf8_lower(text), self._missing_array), _NULL, text)
@@ -80,6 +85,10 @@ class NumberReader:
         if not (values % 1 > 0).any():
             self.readings[cells.name] = self.readings[cells.name].replace(whole=True)
         return np.where(np.isin(values, self._sentinels), np.nan, values) if self._sentinels else values
+
+    def _are_all_words(self, cells: Cells) -> bool:
+        first = cells.sample(1)[0]
+        return first.isalpha() and not cell.is_missing(first, self._missing) and not _has_digits(cells)
 
     def _plain(self, name: str, text: Any, learned: Column | None) -> Floats | None:
         """The quick way, for bare numbers whose decimal mark is clear. Otherwise None."""
@@ -143,7 +152,7 @@ class NumberReader:
     def _usual_mark(self, written: str, learned: Column | None) -> str | None:
         """The decimal mark for numbers like 1,250 or 1.250, whose one separator is `written`. None if unclear."""
         if self._delimiter is None and written == ".":
-            return "."
+            return None if self.marks else "."
         if len(self.marks) == 1:
             return next(iter(self.marks))
         # Programs that separate by commas use the decimal point, and those that separate by semicolons mostly do not.
@@ -170,6 +179,10 @@ class NumberReader:
 def _is_numeric_type(kind: Any) -> bool:
     checks = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean, pa.types.is_null
     return any(check(kind) for check in checks)
+
+
+def _has_digits(cells: Cells) -> bool:
+    return any(re.search(r"[\d¼-¾⅐-⅞]", word or "") for word in cells.array.unique().to_pylist())
 
 
 def _first(distinct: Distinct, word: str) -> int:

@@ -23,13 +23,13 @@ def stream_forecasts(forecaster: Forecaster, file: TextIO) -> Iterator[StreamSte
     """Update the forecaster with each line of a text file as it comes, as `clearfis stream` does.
 
     A line holds a reading and then the values of any extra series, written as in the forecaster's own file. An empty or
-    bad line is bridged, and a first line of names is skipped.
+    bad line is bridged, and a header or a comment is skipped.
     """
     fitted = forecaster.fitted_
     reader = LineReader([fitted.name, *fitted.extra], fitted.schema)
     for count, line in enumerate(_lines(file), start=1):
-        if count == 1 and reader.take_header(line.strip()):
-            warnings.warn("took line 1 for the header.", ClearfisWarning, stacklevel=2)
+        if line.startswith("# ") or (not line[:1].isdecimal() and reader.take_header(line.strip())):
+            warnings.warn(f"line {count} is a header or a comment, and no reading.", ClearfisWarning, stacklevel=2)
         else:
             yield _step(forecaster, reader, line.strip(" \r\n") if fitted.extra else line.strip(), count)
 
