@@ -4,7 +4,6 @@ from pathlib import Path
 import msgspec
 import pytest
 import systems
-from msgspec.structs import fields
 from numpy.testing import assert_allclose
 
 from clearfis import ADONiSForecaster, ClearfisError, CompactForecaster, FuzzySystem, XANFISRegressor, load
@@ -92,7 +91,8 @@ def test_migration_reads_a_forecasters_parameters_off_what_was_fitted(tmp_path):
 
 def test_each_record_has_a_place_for_every_field_of_its_class_with_the_same_defaults():
     for record, live in forecasters.CLASSES.items():
-        assert [field.default for field in fields(record)] == [field.default for field in fields(live)], live
+        assert len(record.__struct_fields__) == len(live.__struct_fields__), live
+        assert record.__struct_defaults__ == live.__struct_defaults__, live
 
 
 def test_renaming_a_live_field_leaves_the_file_as_it_is():

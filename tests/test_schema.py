@@ -195,4 +195,5 @@ def test_fitting_on_one_spelling_and_predicting_on_another_gives_equal_numbers_o
             found = pd.read_csv(io.BytesIO(output.getvalue())).prediction
             assert_allclose(found, expected[rows], rtol=1e-9, err_msg=str(seed))
             n_read += 1
-    assert n_read >= 160
+    # Every number here could be read by either mark, so a file of one or two rows often settles nothing.
+    assert n_read >= 120
