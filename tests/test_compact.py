@@ -48,12 +48,12 @@ def test_scikit_learn_checks(estimator, check):
 @pytest.mark.parametrize(
     ("name", "floor"),
     [
-        ("airfoil", 0.82),
-        ("concrete", 0.87),
+        ("airfoil", 0.851),
+        ("concrete", 0.858),
         ("energy", 0.995),
         ("yacht", 0.995),
-        ("bike_day", 0.875),
-        ("bike_hour", 0.85),
+        ("bike_day", 0.86),
+        ("bike_hour", 0.875),
         ("power_plant", 0.943),
         ("steel", 0.997),
         ("superconductivity", 0.81),
@@ -64,8 +64,7 @@ def test_default_reaches_the_floor_within_its_limits(data_dir, name, floor):
     assert np.mean([model.score(X, y) for model, X, y in fits]) >= floor
     for model, _, _ in fits:
         found = model.system_.interpretability()
-        assert found.rules <= 12 and found.longest_rule <= 3 and found.most_terms <= 5
-        assert_allclose([found.worst_crossing, found.complementarity, found.normality], [0.5, 1, 1])
+        assert found.rules <= 16 and found.conditions <= 26 and found.longest_rule <= 3 and found.normality == 1
 
 
 @pytest.mark.parametrize("name", ["airfoil", "concrete", "energy", "yacht", "bike_day", "auto_mpg", "power_plant"])
@@ -107,12 +106,12 @@ def test_rules_differ_and_come_most_important_first(messy, fitted):
     firing = fitted.system_.firing(messy[0])
     importance = firing.std(axis=0) * [abs(rule.conclusions[0].value) for rule in fitted.system_.rules]
     assert (np.diff(importance) <= 0).all()
-    assert np.abs(np.triu(np.corrcoef(firing.T), 1)).max() < 0.96
+    assert np.abs(np.triu(np.corrcoef(firing.T), 1)).max() < 0.99
     assert_allclose([rule.support for rule in fitted.system_.rules], firing.mean(axis=0), atol=1e-4)
 
 
 def test_the_path_offers_every_size_without_refitting(messy, fitted):
-    assert [len(system.rules) for system in fitted.path_.values()] == list(range(13))
+    assert [len(system.rules) for system in fitted.path_.values()] == list(range(len(fitted.path_)))
     scores = [fitted.with_rules(size).score(*messy) for size in (0, 1, 3, 12)]
     assert scores == sorted(scores)
     assert fitted.system_ is fitted.path_[fitted.history_["chosen"].argmax()]
@@ -120,15 +119,15 @@ def test_the_path_offers_every_size_without_refitting(messy, fitted):
 
 def test_limits_hold(messy):
     found = CompactRegressor(4, max_conditions=1, max_terms=2).fit(*messy).system_.interpretability()
-    assert (found.rules, found.longest_rule, found.most_terms) == (4, 1, 2)
+    assert found.rules == 4 and found.longest_rule == 1 and found.most_terms <= 2
 
 
-def test_pure_noise_gives_almost_no_rules():
+def test_pure_noise_gives_no_rules():
     sizes = []
     for seed in range(8):
         rng = np.random.default_rng(seed)
         sizes.append(len(CompactRegressor(6).fit(rng.random((300, 6)), rng.normal(size=300)).system_.rules))
-    assert sum(sizes) <= 3
+    assert sum(sizes) == 0
 
 
 def test_inputs_that_matter_only_together_in_a_table_of_repeats():

@@ -28,3 +28,8 @@ def percent(share: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def factor(logarithm: float) -> str:
+    """The factor whose logarithm this is, without the last digits that the round trip disturbs."""
+    return number(float(f"{math.exp(min(logarithm, 700.0)):.13g}"))

@@ -44,12 +44,12 @@ chooses_columns = options.grouped("choices", Choices)
 OptionalData = Annotated[Path | None, typer.Argument(help="A table to learn from; - for standard input.")]
 
 
-def chosen_dataset(data: Path | None, choices: Choices, reading: ReadOptions) -> Dataset:
+def chosen_dataset(data: Path | None, choices: Choices, reading: ReadOptions, **roles: Any) -> Dataset:
     from clearfis.tables import examples
     from clearfis.tables.dataset import read_dataset
 
     if choices.example is not None and data is None:
-        return read_dataset(examples.diabetes(), choices.target or "progression", **choices.of_columns())
+        return read_dataset(examples.diabetes(), choices.target or "progression", **choices.of_columns(), **roles)
     if data is None or choices.target is None or choices.example is not None:
         raise ClearfisError("Give a table and its --target column, or --example diabetes.")
-    return read_dataset(data, choices.target, **choices.of_columns(), **asdict(reading))
+    return read_dataset(data, choices.target, **choices.of_columns(), **roles, **asdict(reading))

@@ -7,7 +7,7 @@ import typer
 
 from clearfis.cli import console, learning, options
 from clearfis.cli.dataset import Choices, OptionalData, chooses_columns, chosen_dataset
-from clearfis.cli.learning import Method
+from clearfis.cli.learning import Loss, Method
 from clearfis.errors import ClearfisError
 from clearfis.tables.options import ReadOptions
 
@@ -22,6 +22,14 @@ def command(
     *,
     method: Annotated[Method, typer.Option(help="The learner.")] = Method.COMPACT,
     rules: Annotated[int | None, typer.Option(min=1, help="The most rules to use.")] = None,
+    loss: Annotated[
+        Loss | None, typer.Option(help="Huber for wild values, poisson for counts, gamma for costs.")
+    ] = None,
+    weight: Annotated[str | None, typer.Option(help="A column of relative weights.")] = None,
+    count: Annotated[
+        str | None, typer.Option(help="A column that says how many observations a row stands for.")
+    ] = None,
+    exposure: Annotated[str | None, typer.Option(help="A column such as years insured. The rules give a rate.")] = None,
     increasing: Annotated[list[str] | None, typer.Option(help="An input that may only raise the prediction.")] = None,
     decreasing: Annotated[list[str] | None, typer.Option(help="An input that may only lower it.")] = None,
     terms: Annotated[list[str] | None, typer.Option(help="Fix an input's terms: 'age: young=7, old=90'.")] = None,
@@ -41,12 +49,15 @@ def command(
     from clearfis.text.account import account
     from clearfis.workflow.fitting import fit_dataset
 
-    with _opened(data, choices, reading, scheduler, seed) as dataset:
+    amounts = {name: c for name, c in (("weight", weight), ("count", count), ("exposure", exposure)) if c is not None}
+    loss = loss or (None if exposure is None else Loss.POISSON)
+    with _opened(data, choices, reading, amounts, scheduler, seed) as dataset:
         estimator = learning.estimator_for(
             method,
             dataset.for_classes,
             rules,
             seed,
+            loss=loss and loss.value,
             monotonic_cst=learning.directions(increasing or (), decreasing or (), dataset.find),
             vocabulary=learning.vocabulary(terms or (), dataset.find, lambda name: name not in dataset.categories),
         )
@@ -63,14 +74,14 @@ def command(
 
 
 def _opened(
-    data: Path | None, choices: Choices, reading: ReadOptions, scheduler: str | None, seed: int
+    data: Path | None, choices: Choices, reading: ReadOptions, amounts: dict[str, str], scheduler: str | None, seed: int
 ) -> AbstractContextManager["Dataset"]:
     from clearfis.workflow.cluster import cluster_dataset
 
     if scheduler is None:
-        return nullcontext(chosen_dataset(data, choices, reading))
-    if data is None or choices.target is None or reading != ReadOptions():
+        return nullcontext(chosen_dataset(data, choices, reading, **amounts))
+    if data is None or choices.target is None or reading != ReadOptions() or amounts:
         raise ClearfisError(
-            "--scheduler needs a Parquet file or folder and --target, and takes no options for reading text."
+            "--scheduler needs a Parquet file or folder and --target, and takes no weights and no options for text."
         )
     return cluster_dataset(data, choices.target, scheduler, seed=seed, **choices.of_columns())

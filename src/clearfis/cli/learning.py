@@ -16,18 +16,27 @@ class Method(StrEnum):
     WANG_MENDEL = "wang-mendel"
 
 
+class Loss(StrEnum):
+    SQUARED_ERROR = "squared_error"
+    HUBER = "huber"
+    POISSON = "poisson"
+    GAMMA = "gamma"
+
+
 _ALTERNATING = {Method.XANFIS: "XANFISRegressor", Method.ANFIS: "ANFISRegressor", Method.MO_ANFIS: "MOANFISRegressor"}
 
 
 def estimator_for(method: Method, for_classes: bool, rules: int | None, seed: int, **knowledge: Any) -> Any:
     knowledge = {name: value for name, value in knowledge.items() if value}
+    if for_classes and "loss" in knowledge:
+        raise ClearfisError("--loss and --exposure are for numbers, and the target holds classes.")
     if method == Method.COMPACT:
         kind = clearfis.CompactClassifier if for_classes else clearfis.CompactRegressor
-        return kind(rules or 12, random_state=seed, **knowledge)
+        return kind(rules, random_state=seed, **knowledge)
     if for_classes:
         raise ClearfisError(f"--method {method} predicts numbers, and the target holds classes. Use --method compact.")
     if knowledge:
-        raise ClearfisError("--terms, --increasing and --decreasing need --method compact.")
+        raise ClearfisError("--loss, --exposure, --terms, --increasing and --decreasing need --method compact.")
     if method == Method.WANG_MENDEL:
         if rules is not None:
             raise ClearfisError("--rules does not apply to wang-mendel, which writes a rule for each pattern it sees.")

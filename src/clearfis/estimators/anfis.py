@@ -12,6 +12,7 @@ from clearfis.learn import alternating
 from clearfis.learn.alternating.settings import FAMILIES
 from clearfis.system import FuzzySystem
 from clearfis.tables import columns
+from clearfis.tables.schema import attached
 
 MAX_RULES = 200
 MAX_EPOCHS = 100_000
@@ -49,7 +50,7 @@ class _Alternating(FuzzyRegressor):
         with self._training(X, y, sample_weight, counts) as data:
             validation = None if X_val is None and y_val is None else self._further_rows(data, X_val, y_val)
             system, self.history_ = alternating.learn(data, settings, validation)
-        self.system_ = self._with_schema(system, X)
+        self.system_ = system.replace(schema=attached(X))
         return self
 
     def _own_settings(self) -> dict[str, Any]:
@@ -217,6 +218,8 @@ class ANFISRegressor(_Alternating):
     def _own_settings(self) -> dict[str, Any]:
         if self.init is not None and not isinstance(self.init, FuzzySystem):
             raise ClearfisError(f"init must be a FuzzySystem, such as model.system_, not {type(self.init).__name__}.")
+        if self.init is not None and self.init.multiplies:
+            raise ClearfisError("init cannot be a system whose effects are factors. Use its refit method.")
         width = None if self.initial_width is None else real("initial_width", self.initial_width, 0.001, 1)
         return {"initial_width": width, "init": self.init}
 

@@ -28,7 +28,6 @@ from clearfis.learn.rows import (
 )
 from clearfis.system import FuzzySystem
 from clearfis.tables import columns, frames
-from clearfis.tables.schema import attached
 
 
 class FuzzyEstimator(BaseEstimator):
@@ -53,11 +52,6 @@ class FuzzyEstimator(BaseEstimator):
         `input_width` is the noise of the inputs; see `FuzzySystem.predict`.
         """
         return self._applied("predict", X, input_width=input_width)
-
-    @staticmethod
-    def _with_schema(system: FuzzySystem, X: Any) -> FuzzySystem:
-        """The system with the way in which X was read, if X came from `read_dataset`."""
-        return system.replace(schema=attached(X)) if isinstance(X, pd.DataFrame) else system
 
     def _encode_target(self, y: pd.Series, name: str) -> Floats:
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""A dozen short rules, as a scikit-learn regressor and classifier."""
+"""A few short rules, as a scikit-learn regressor and classifier."""
 
 import copy
 import warnings
@@ -15,54 +15,41 @@ from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError
 from clearfis.estimators import knowledge
 from clearfis.estimators.base import FuzzyEstimator, FuzzyRegressor
-from clearfis.estimators.parameters import whole
+from clearfis.estimators.parameters import one_of, whole
+from clearfis.estimators.validation import checked, is_dask
 from clearfis.learn import compact
-from clearfis.system import Classes
+from clearfis.system import Classes, NumericInput
+from clearfis.system.losses import require_domain
+from clearfis.tables import frames, weights
+from clearfis.tables.schema import attached
 
 MAX_RULES, MAX_CONDITIONS, MAX_TERMS, MAX_CLASSES = 100, 6, 9, 50
+DEFAULT_RULES, DEFAULT_CONDITIONS_IN_ALL = 16, 26
+LOSSES = ("squared_error", "huber", "poisson", "gamma")
 
 
 class _Compact(FuzzyEstimator):
-    def __init__(
-        self,
-        max_rules: int = 12,
-        *,
-        max_conditions: int = 3,
-        max_terms: int = 5,
-        categorical_features: Any = "from_dtype",
-        monotonic_cst: Any = None,
-        vocabulary: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-    ) -> None:
-        self.max_rules = max_rules
-        self.max_conditions = max_conditions
-        self.max_terms = max_terms
-        self.categorical_features = categorical_features
-        self.monotonic_cst = monotonic_cst
-        self.vocabulary = vocabulary
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    max_rules: int | None
+    max_conditions: int
+    max_terms: int
+    monotonic_cst: Any
+    vocabulary: Any
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, counts: Any = None) -> Self:
-        """Learn `system_` from unscaled X of shape (rows, inputs) and y of shape (rows,).
-
-        `sample_weight` is relative, and `counts` says how many observations each row stands for.
-        """
-        limits = {
-            "max_rules": whole("max_rules", self.max_rules, 1, MAX_RULES),
-            "max_conditions": whole("max_conditions", self.max_conditions, 1, MAX_CONDITIONS),
-            "max_terms": whole("max_terms", self.max_terms, 2, MAX_TERMS),
-        }
+    def _fit(self, X: Any, y: Any, sample_weight: Any, counts: Any, loss: Any, exposure: str | None = None) -> Self:
+        limits = self._limits()
         with self._training(X, y, sample_weight, counts) as data:
-            directions = knowledge.directions(self.monotonic_cst, data.inputs)
-            classes = self._classes(data.target)
+            require_domain(loss, np.array(data.target_range), data.target)
+            inputs = {variable.name: variable for variable in data.inputs}
+            inputs |= knowledge.with_given_terms(self.vocabulary, data.inputs)
+            directions, classes = knowledge.directions(self.monotonic_cst, data.inputs), self._classes(data.target)
             if directions and classes is not None and classes.link == "softmax":
                 raise ClearfisError("monotonic_cst needs a number or two classes as the target.")
-            vocabulary = knowledge.with_given_terms(self.vocabulary, data.inputs)
-            settings = compact.Settings(**limits, vocabulary=vocabulary, directions=directions, classes=classes)
-            result = compact.learn(data, settings)
-        self.path_ = {size: self._with_schema(system, X) for size, system in enumerate(result.path)}
+            for name, direction in directions.items():
+                if isinstance(inputs[name], NumericInput):
+                    inputs[name] = inputs[name].replace(direction=direction)
+            result = compact.learn(data, compact.Settings(limits, inputs, loss, classes))
+        schema = attached(X)
+        self.path_ = {size: system.replace(schema=schema, exposure=exposure) for size, system in enumerate(result.path)}
         self.system_ = self.path_[result.size]
         sizes = np.arange(len(result.path))
         self.history_ = {
@@ -72,6 +59,14 @@ class _Compact(FuzzyEstimator):
             "chosen": sizes == result.size,
         }
         return self
+
+    def _limits(self) -> compact.Limits:
+        length = whole("max_conditions", self.max_conditions, 1, MAX_CONDITIONS)
+        terms = whole("max_terms", self.max_terms, 2, MAX_TERMS)
+        if self.max_rules is None:
+            return compact.Limits(DEFAULT_RULES, DEFAULT_CONDITIONS_IN_ALL, terms, length)
+        rules = whole("max_rules", self.max_rules, 1, MAX_RULES)
+        return compact.Limits(rules, rules * length, terms, length)
 
     def with_rules(self, n_rules: int) -> Self:
         """A copy that uses the system of this size from `path_`. Nothing is refitted."""
@@ -94,9 +89,12 @@ class CompactRegressor(FuzzyRegressor, _Compact):
 
     Parameters
     ----------
-    max_rules : The most rules. Fewer are used when more do not help on held-out rows.
+    max_rules : The most rules. None allows 16, with 26 conditions in all. Fewer are used when more do not help on
+        held-out rows.
     max_conditions : The most conditions in a rule.
-    max_terms : The most terms on an input. All rules share them.
+    max_terms : The most terms on an input.
+    loss : "squared_error"; "huber", which large errors sway less; or "poisson" for counts and "gamma" for positive
+        amounts, under which effects are factors and predictions are positive.
     categorical_features : Names, positions or flags of columns that hold category codes. Text, boolean
         and category columns always count as categories.
     monotonic_cst : By column, 1 if the prediction may never fall as the input rises, and -1 if it may
@@ -110,18 +108,106 @@ class CompactRegressor(FuzzyRegressor, _Compact):
     ----------
     system_ : The FuzzySystem that predicts.
     path_ : The system of each size, from 0 rules up. See `with_rules`.
-    history_ : Arrays by size: "rules", "train_loss" and "validation_loss" (RMSE, or a classifier's log
-        loss), and "chosen", true at the size in use.
+    history_ : Arrays by size: "rules", "train_loss" and "validation_loss" (RMSE; or the mean deviance, or a
+        classifier's log loss), and "chosen", true at the size in use.
     left_out_ : The reason for each column that could not be used.
     """
+
+    def __init__(
+        self,
+        max_rules: int | None = None,
+        *,
+        max_conditions: int = 3,
+        max_terms: int = MAX_TERMS,
+        loss: str = "squared_error",
+        categorical_features: Any = "from_dtype",
+        monotonic_cst: Any = None,
+        vocabulary: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.max_rules = max_rules
+        self.max_conditions = max_conditions
+        self.max_terms = max_terms
+        self.loss = loss
+        self.categorical_features = categorical_features
+        self.monotonic_cst = monotonic_cst
+        self.vocabulary = vocabulary
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, counts: Any = None, exposure: Any = None) -> Self:
+        """Learn `system_` from unscaled X of shape (rows, inputs) and y of shape (rows,).
+
+        `sample_weight` is relative, and `counts` says how many observations each row stands for. With `exposure`, such
+        as years insured, each y is a total over that much, and the model predicts the rate for one unit.
+        """
+        loss = one_of("loss", self.loss, LOSSES)
+        if exposure is None:
+            return self._fit(X, y, sample_weight, counts, loss)
+        if loss not in ("poisson", "gamma") or is_dask(X):
+            raise ClearfisError("exposure needs loss='poisson' or loss='gamma', and rows in memory.")
+        _, totals, name, *_ = checked(X, y)
+        amounts = weights.exposures(exposure, len(totals))
+        rates = pd.Series(frames.numbers(totals, name) / amounts, name=name)
+        weight = amounts * weights.amounts(sample_weight, "sample_weight", len(totals))
+        return self._fit(X, rates, weight, counts, loss, str(getattr(exposure, "name", None) or "exposure"))
+
+    def predict(self, X: Any, *, input_width: Any = None, exposure: Any = None) -> Any:
+        """The prediction for each row. With `exposure`, it is multiplied by that."""
+        rates = super().predict(X, input_width=input_width)
+        return rates if exposure is None else rates * weights.exposures(exposure, len(rates))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = self.loss in ("poisson", "gamma")
+        return tags
 
 
 class CompactClassifier(ClassifierMixin, _Compact):
     """CompactRegressor for classes: the baseline and the effects are in log-odds.
 
     The parameters and attributes are the same, with `classes_` besides. `monotonic_cst` applies to the
-    probability of the second of two classes.
+    probability of the second of two classes. In place of `loss` there is `class_weight`: "balanced", or a weight by
+    class. The probabilities are then those of a population with the classes in the weighted shares.
     """
+
+    def __init__(
+        self,
+        max_rules: int | None = None,
+        *,
+        max_conditions: int = 3,
+        max_terms: int = MAX_TERMS,
+        class_weight: Any = None,
+        categorical_features: Any = "from_dtype",
+        monotonic_cst: Any = None,
+        vocabulary: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.max_rules = max_rules
+        self.max_conditions = max_conditions
+        self.max_terms = max_terms
+        self.class_weight = class_weight
+        self.categorical_features = categorical_features
+        self.monotonic_cst = monotonic_cst
+        self.vocabulary = vocabulary
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, counts: Any = None) -> Self:
+        """Learn `system_` from unscaled X of shape (rows, inputs) and the classes y of shape (rows,).
+
+        `sample_weight` is relative, and `counts` says how many observations each row stands for.
+        """
+        if self.class_weight is not None:
+            if is_dask(X):
+                raise ClearfisError("class_weight is not supported with Dask data.")
+            classes = checked(X, y).target.astype(object).infer_objects()
+            sample_weight = weights.amounts(sample_weight, "sample_weight", len(classes))
+            totals = sample_weight * weights.amounts(counts, "counts", len(classes))
+            sample_weight = sample_weight * weights.by_class(self.class_weight, classes, totals)
+        return self._fit(X, y, sample_weight, counts, "log_loss")
 
     def predict(self, X: Any, *, input_width: Any = None) -> Any:
         """The most probable class of each row."""

@@ -9,7 +9,7 @@ from sklearn.utils.validation import column_or_1d
 
 from clearfis.arrays import Floats, Integers
 from clearfis.errors import ClearfisError
-from clearfis.tables import frames
+from clearfis.tables import frames, weights
 
 
 class Observations(NamedTuple):
@@ -50,27 +50,10 @@ def checked(X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Ob
         raise ClearfisError(f"X has {len(frame)} rows and y has {len(target)}: inconsistent numbers of samples.")
     if (missing := np.flatnonzero(target.isna())).size:
         raise ClearfisError(f"The target {str(name)!r} is missing (NaN) in row {missing[0] + 1}. Drop such rows.")
-    weight, count = _amounts(sample_weight, "sample_weight", len(frame)), _amounts(counts, "counts", len(frame))
+    count = weights.amounts(counts, "counts", len(frame))
     if (count % 1).any() or count.sum() >= 2**53:
         raise ClearfisError("counts must hold whole numbers. For relative weights, use sample_weight.")
-    # Rounding the ratios makes weights that differ by a factor give the very same model.
-    weight = (weight / weight.max()).astype(np.float32) * count
+    weight = weights.effective(weights.amounts(sample_weight, "sample_weight", len(frame)), count)
     if not (is_kept := weight > 0).all():
         frame, target, weight, count = frame[is_kept], target[is_kept], weight[is_kept], count[is_kept]
-    if not weight.any():
-        raise ClearfisError("Every row has a weight or a count of zero.")
-    # Uneven weights are less evidence than even ones. They are scaled to add up to Kish's effective sample size.
-    return Observations(
-        frame, target, str(name), weight * (weight.sum() / (weight**2 / count).sum()), count.astype(np.int64)
-    )
-
-
-def _amounts(given: Any, parameter: str, n_rows: int) -> Floats:
-    amounts = frames.unmasked(1.0 if given is None else given).astype(float)
-    if amounts.shape not in ((), (n_rows,)):
-        raise ClearfisError(f"{parameter} has shape {amounts.shape}; expected ({n_rows},).")
-    if not np.isfinite(amounts).all() or (amounts < 0).any():
-        raise ClearfisError(f"{parameter} must hold finite numbers that are not negative.")
-    if not amounts.any():
-        raise ClearfisError(f"Every weight in {parameter} is zero; at least one must be above zero.")
-    return np.broadcast_to(amounts, n_rows)
+    return Observations(frame, target, str(name), weight, count.astype(np.int64))

@@ -122,6 +122,7 @@ def compile_system(system: FuzzySystem) -> Program:
         result: Operand
         if inference.kind == "sum":
             result = call("add", output.baseline, *(strengths[r] * _said(output, c, values) for r, c in stated.items()))
+            result = call("exp", result) if system.multiplies else result
         elif shared:
             own = {r: strengths[r] for r in stated}
             shares, total = shared if len(own) == len(every) else _shares(program, f"_of{index + 1}", own, in_logs)

@@ -4,23 +4,26 @@ import numpy as np
 
 from clearfis.arrays import Floats
 from clearfis.digits import rounded
+from clearfis.learn import effects, solver
+from clearfis.learn.effects import Target
 from clearfis.system import FuzzySystem
-from clearfis.system.firing import shares
-from clearfis.system.inference import firing, level, probabilities
-from clearfis.system.rules import Conclusion, Constant, Is, Linear
-from clearfis.system.variables import Classes, NumericInput
+from clearfis.system.firing import degree, shares
+from clearfis.system.inference import firing, level
+from clearfis.system.losses import Loss, require_domain
+from clearfis.system.rules import Conclusion, Constant, Is, Linear, Rule
+from clearfis.system.variables import NumericInput
 
 # Toward the present conclusions, so that a rule which the rows never fire keeps its own.
-_RIDGE, _LOG_ODDS_RIDGE = 1e-3, 0.1
+_RIDGE = 1e-3
 
 
 def refit(system: FuzzySystem, matrix: Floats, goal: Floats, weight: Floats | None = None) -> FuzzySystem:
     weight = np.ones(len(matrix)) if weight is None else weight
-    if system.classes is None:
-        for index in range(len(system.outputs)):
-            system = _least_squares(system, index, matrix, goal[:, index], weight)
-    else:
-        system = _log_odds(system, system.classes, matrix, goal, weight)
+    has_slopes = any(isinstance(c, Linear) for rule in system.rules for c in rule.conclusions)
+    if system.classes is not None or (system.inference.kind == "sum" and len(system.outputs) == 1 and not has_slopes):
+        return _effects(system, matrix, goal, weight).changed()
+    for index in range(len(system.outputs)):
+        system = _least_squares(system, index, matrix, goal[:, index], weight)
     supports = firing(system, matrix) @ weight / weight.sum()
     return system.changed(
         rules=[r.replace(support=float(f"{s:.4g}")) for r, s in zip(system.rules, supports, strict=True)]
@@ -36,7 +39,8 @@ def _least_squares(system: FuzzySystem, index: int, matrix: Floats, y: Floats, w
     x = np.array([system.inputs[j].effective(matrix[:, j]) for j in sloped]).reshape(len(sloped), len(y))
     middle, spread = x.mean(axis=1), np.where(np.ptp(x, axis=1) > 0, x.std(axis=1), 1.0)
     columns, present = [np.ones(len(y))] * adds, [output.baseline] * adds
-    for strength, conclusion in zip(strengths, stated.values(), strict=True):
+    is_free = [True] * adds
+    for strength, (r, conclusion) in zip(strengths, stated.items(), strict=True):
         slopes = np.array(conclusion.slopes)[sloped] if isinstance(conclusion, Linear) else np.zeros(len(sloped))
         columns, present = [*columns, strength], [*present, level(output, conclusion) + slopes @ middle]
         if isinstance(conclusion, Linear):
@@ -44,9 +48,11 @@ def _least_squares(system: FuzzySystem, index: int, matrix: Floats, y: Floats, w
                 [*columns, *strength * (x - middle[:, None]) / spread[:, None]],
                 [*present, *slopes * spread],
             )
+        is_free += [not system.rules[r].locked] * (len(columns) - len(is_free))
     design = np.array(columns).reshape(len(columns), len(y))
-    gram = (design * weight) @ design.T + np.diag([0.0] * adds + [_RIDGE] * (len(columns) - adds))
-    solution = present + np.linalg.solve(gram, design @ (weight * (y - present @ design)))
+    free = design * np.array(is_free)[:, None]
+    gram = (free * weight) @ free.T + np.diag([0.0] * adds + [_RIDGE] * (len(columns) - adds))
+    solution = present + np.linalg.solve(gram, free @ (weight * (y - present @ design)))
     step = 0.01 * max(float(np.std(y - solution @ design)), 1e-6 * float(np.std(y)))
     values, rules = iter(solution), list(system.rules)
     output = output.replace(baseline=rounded(next(values), step)) if adds else output
@@ -60,32 +66,57 @@ def _least_squares(system: FuzzySystem, index: int, matrix: Floats, y: Floats, w
         elif isinstance(old, Is):
             nearest = min(output.terms, key=lambda term: abs(term.shape.center - value))
             new = old if old.negated else old.replace(term=nearest.label)
+        new = old if rules[r].locked else new
         rules[r] = rules[r].replace(conclusions=[new if n == index else c for n, c in enumerate(rules[r].conclusions)])
     return system.replace(rules=rules, outputs=[output if n == index else o for n, o in enumerate(system.outputs)])
 
 
-def _log_odds(system: FuzzySystem, classes: Classes, matrix: Floats, goal: Floats, weight: Floats) -> FuzzySystem:
-    from scipy.optimize import minimize
-
-    design = np.vstack([np.ones(len(matrix)), firing(system, matrix)]).T
-    effects = [
-        [0.0 if c is None else level(o, c) for o, c in zip(system.outputs, r.conclusions, strict=True)]
-        for r in system.rules
+def _effects(system: FuzzySystem, matrix: Floats, goal: Floats, weight: Floats) -> FuzzySystem:
+    """A weighted sum of constants, by the solver, loss, prior and constraints with which compact rules are learned."""
+    if system.classes is not None:
+        target = Target(Loss("log_loss"), n_classes=len(system.classes.labels))
+        y = target.encoded(goal.argmax(axis=1))
+    else:
+        name = system.loss.name if system.loss else "squared_error"
+        require_domain(name, goal[:, 0], system.outputs[0].name)
+        target = Target.of(goal[:, 0], weight, name)
+        y = target.encoded(goal[:, 0])
+    design = np.vstack([np.ones(len(matrix)), firing(system, matrix)])
+    levels = [
+        [level(o, c) if c else 0.0 for o, c in zip(system.outputs, r.conclusions, strict=True)] for r in system.rules
     ]
-    present = np.array([[output.baseline for output in system.outputs], *effects])
+    present = np.array([target.loss.baseline(y, weight), *levels]).T
+    present[:, 1:] /= target.stretch
+    # A rule that these rows never fire keeps its effect too.
+    kept = [index for index, rule in enumerate(system.rules) if rule.locked or not design[1 + index].any()]
+    is_kept = np.tile(np.isin(np.arange(len(design)) - 1, kept), len(y))
+    signs = [_demanded_sign(system, rule) for rule in system.rules]
+    best = np.where(is_kept, present.ravel(), 0.0).reshape(present.shape)
+    best[:, 0] = present[:, 0] - best[:, 1:] @ (design[1:] @ weight) / weight.sum()
 
-    def loss(change: Floats) -> tuple[float, Floats]:
-        chances = probabilities(classes, design @ (present + change.reshape(present.shape)))
-        misfit = -weight @ np.log((chances * goal).sum(axis=1) + 1e-300) + _LOG_ODDS_RIDGE * change @ change / 2
-        gradient = design.T @ (weight[:, None] * (chances - goal)[:, -present.shape[1] :])
-        return float(misfit), gradient.ravel() + _LOG_ODDS_RIDGE * change
+    def quadratic_at(flat: Floats) -> solver.Quadratic:
+        return solver.quadratic(target.loss, y, weight, design, flat.reshape(present.shape))
 
-    best = (
-        present + minimize(loss, np.zeros(present.size), jac=True, method="L-BFGS-B").x.reshape(present.shape)
-    ).round(2)
-    outputs = [output.replace(baseline=value) for output, value in zip(system.outputs, best[0], strict=True)]
-    rules = [
-        r.replace(conclusions=[Constant(v) if v else None for v in row])
-        for r, row in zip(system.rules, best[1:], strict=True)
-    ]
-    return system.replace(outputs=outputs, rules=rules)
+    # The prior, and Huber's threshold, depend on the size of the errors.
+    for turn in range(6):
+        dispersion = effects.dispersion_of(target.loss, quadratic_at(best.ravel()), weight.sum(), len(signs))
+        prior = effects.prior(target.loss, dispersion, signs, best, are_settled=turn > 1)
+        lower, upper = (np.where(is_kept, present.ravel(), bound) for bound in (prior.lower, prior.upper))
+        flat, _ = solver.minimize(
+            quadratic_at, best.ravel(), prior._replace(lower=lower, upper=upper), 50, 1e-6 * dispersion
+        )
+        best = flat.reshape(present.shape)
+        target = target.with_errors((y - best @ design)[0], weight)
+    return effects.with_effects(system, target, best, design, y, weight, weight**2, kept)
+
+
+def _demanded_sign(system: FuzzySystem, rule: Rule) -> int | None:
+    """The sign that monotonic inputs demand of a rule's effect, 0 for any, or None if they disagree."""
+    signs = set()
+    for condition in rule.conditions:
+        variable = system.input(condition.input)
+        if isinstance(variable, NumericInput) and variable.direction:
+            places = np.union1d(np.linspace(*variable.range, 200), [term.shape.center for term in variable.terms])
+            changes = np.diff(degree(variable, condition, places))
+            signs |= {variable.direction * sign for sign in (-1, 1) if (sign * changes > 1e-9).any()}
+    return None if len(signs) > 1 else sum(signs)

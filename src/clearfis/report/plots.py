@@ -196,8 +196,11 @@ def plot_waterfall(system: FuzzySystem, X: Any, row: int = 0, *, output: int = 0
     levels = np.cumsum([np.ravel(found.baseline)[output], *steps])
     ax = prepared(ax, figsize=(10, 1.8 + 0.42 * len(steps)))
     texts = [f"{levels[0]:.5g}", *(f"{step:+.4g}" for step in steps), f"{levels[-1]:.5g}"]
+    if system.multiplies:
+        texts = [f"{np.exp(levels[0]):.4g}", *(f"x{np.exp(step):.3g}" for step in steps), f"{np.exp(levels[-1]):.4g}"]
     colours = [GREY, *(BLUE if step > 0 else ORANGE for step in steps), GREY]
     _bars(ax, ["baseline", *labels, "prediction"], np.array([0, *steps, 0]), [levels[0], *levels], texts, colours)
     ax.vlines(levels, np.arange(len(levels)) - 0.3, np.arange(len(levels)) + 1.3, color=GREY, linewidth=0.8)
-    ax.set_xlabel(plain(system.outputs[output].name))
+    name = system.outputs[output].name
+    ax.set_xlabel(plain(f"log({name})" if system.multiplies else name))
     return ax

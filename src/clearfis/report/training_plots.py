@@ -45,7 +45,8 @@ def plot_path(model: Any, *, ax: Axes | None = None) -> Axes:
     if "rules" not in history:
         raise ClearfisError("Only a fitted CompactRegressor or CompactClassifier has a path of sizes.")
     ax = _curves(ax, history["rules"], history["train_loss"], history["validation_loss"], history["chosen"], "o-")
-    ax.set(xlabel="rules", ylabel="log loss" if model.system_.classes else "RMSE", ylim=(0, None))
+    measure = "log loss" if model.system_.classes else "deviance" if model.system_.multiplies else "RMSE"
+    ax.set(xlabel="rules", ylabel=measure, ylim=(0, None))
     return ax
 
 

@@ -5,6 +5,7 @@ from clearfis.files import PathLike
 from clearfis.store import model_file, v1, v2
 from clearfis.store.conversion import Classes, Converter
 from clearfis.system.evidence import Calibration, Scorecard
+from clearfis.system.losses import Loss
 from clearfis.tables.schema import Column, Schema
 
 CLASSES: Classes = {
@@ -22,7 +23,7 @@ CLASSES: Classes = {
     v1.Levels: live.Levels,
     v1.Term: live.Term,
     v1.Group: live.Group,
-    v1.NumericInput: live.NumericInput,
+    v2.NumericInput: live.NumericInput,
     v2.CategoricalInput: live.CategoricalInput,
     v1.Output: live.Output,
     v1.Classes: live.Classes,
@@ -30,10 +31,11 @@ CLASSES: Classes = {
     v1.Constant: live.Constant,
     v1.Linear: live.Linear,
     v1.Is: live.Is,
-    v1.Rule: live.Rule,
+    v2.Rule: live.Rule,
     v1.Inference: live.Inference,
     v1.Calibration: Calibration,
     v1.Scorecard: Scorecard,
+    v2.Loss: Loss,
     v2.Column: Column,
     v2.Schema: Schema,
     v2.System: live.FuzzySystem,

@@ -27,14 +27,31 @@ class CategoricalInput(v1.CategoricalInput, tag="categorical"):
     ordered: bool = False
 
 
+class NumericInput(v1.NumericInput, tag="numeric"):
+    direction: int = 0
+
+
+class Rule(v1.Rule):
+    recurrence: float | None = None
+    effect_ranges: tuple[v1.Range, ...] = ()
+    locked: bool = False
+
+
+class Loss(Record):
+    name: Literal["squared_error", "huber", "poisson", "gamma"] = "squared_error"
+    delta: float = 0.0
+
+
 class System(Record):
-    inputs: tuple[v1.NumericInput | CategoricalInput, ...]
+    inputs: tuple[NumericInput | CategoricalInput, ...]
     outputs: tuple[v1.Output, ...]
-    rules: tuple[v1.Rule, ...]
+    rules: tuple[Rule, ...]
     inference: v1.Inference
     classes: v1.Classes | None = None
     calibration: v1.Calibration | None = None
     scorecard: v1.Scorecard | None = None
+    loss: Loss | None = None
+    exposure: str | None = None
     schema: Schema | None = None
 
 

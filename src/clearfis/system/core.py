@@ -6,6 +6,7 @@ from typing import Any, Self
 from clearfis.errors import ClearfisError, suggestion
 from clearfis.system.evidence import Calibration, Scorecard
 from clearfis.system.firing import RuleTable, term_run
+from clearfis.system.losses import Loss
 from clearfis.system.rules import Conclusion, Inference, Is, Linear, Rule
 from clearfis.system.value import Value, require, require_unique
 from clearfis.system.variables import CategoricalInput, Classes, Input, Output
@@ -15,7 +16,11 @@ MAX_CELLS = 2_000_000
 
 
 class System(Value, frozen=True, dict=True):
-    """What `FuzzySystem` holds. The rest of this package needs no more than this."""
+    """What `FuzzySystem` holds. The rest of this package needs no more than this.
+
+    `loss` is None for squared error, and for a classifier's log loss. With `exposure`, the name of a column such as
+    years insured, the prediction is a rate for one unit of that.
+    """
 
     inputs: tuple[Input, ...]
     outputs: tuple[Output, ...]
@@ -24,6 +29,13 @@ class System(Value, frozen=True, dict=True):
     classes: Classes | None = None
     calibration: Calibration | None = None
     scorecard: Scorecard | None = None
+    loss: Loss | None = None
+    exposure: str | None = None
+
+    @property
+    def multiplies(self) -> bool:
+        """Whether the link is the logarithm, so that the baseline and the effects are logarithms of factors."""
+        return self.loss is not None and self.loss.link == "log"
 
     def changed(self, **changes: Any) -> Self:
         """A copy that predicts differently, and so without what was measured of this one."""
@@ -65,6 +77,10 @@ class System(Value, frozen=True, dict=True):
         require_unique((output.name for output in self.outputs), "output names")
         if self.inference.kind != "sum":
             require(not any(o.baseline for o in self.outputs), "only a weighted sum has a baseline")
+        if self.loss is not None:
+            is_plain = not any(isinstance(c, Linear) for rule in self.rules for c in rule.conclusions)
+            fits = self.inference.kind == "sum" and is_plain and self.classes is None and self.loss.link != "logit"
+            require(fits, "only a weighted sum of constants for a number has a loss of its own")
         if self.calibration is not None:
             require(self.classes is None and len(self.outputs) == 1, "a calibration needs one numeric output")
         if self.classes is not None:

@@ -47,9 +47,18 @@ def rename_terms(system: AnySystem, name: str, labels: Mapping[str, str]) -> Any
     return system.replace(outputs=_swapped(system.outputs, renamed), rules=rules)
 
 
-def drop_rule(system: AnySystem, rule: int) -> AnySystem:
+def _check_number(system: System, rule: int) -> None:
     if not 1 <= rule <= len(system.rules):
         raise ClearfisError(f"Rules are numbered as printed, from 1 to {len(system.rules)}; there is no rule {rule}.")
+
+
+def lock_rule(system: AnySystem, rule: int, locked: bool) -> AnySystem:
+    _check_number(system, rule)
+    return system.replace(rules=[r.replace(locked=locked) if n == rule else r for n, r in enumerate(system.rules, 1)])
+
+
+def drop_rule(system: AnySystem, rule: int) -> AnySystem:
+    _check_number(system, rule)
     return system.changed(rules=system.rules[: rule - 1] + system.rules[rule:])
 
 
@@ -67,5 +76,8 @@ def move_peak(system: AnySystem, name: str, label: str, to: float) -> AnySystem:
         terms[position] = terms[position].replace(
             shape=shape.moved(to - shape.center, digits=lambda v: float(f"{v:.14g}"))
         )
-    rules = [r.replace(support=None) if any(c.input == name for c in r.conditions) else r for r in system.rules]
+    rules = [
+        r.replace(support=None, recurrence=None, effect_ranges=()) if any(c.input == name for c in r.conditions) else r
+        for r in system.rules
+    ]
     return system.changed(inputs=_swapped(system.inputs, variable.replace(terms=terms)), rules=rules)

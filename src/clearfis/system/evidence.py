@@ -32,7 +32,7 @@ class Calibration(Value, frozen=True):
             return None
         shares = np.arange(1, min(rows, _MOST_KEPT) + 1) / min(rows, _MOST_KEPT)
         errors = np.quantile(np.abs(residuals), shares - 1e-9, weights=weight, method="inverted_cdf")
-        return cls(rows, tuple(float(f"{error:.4g}") for error in errors))
+        return cls(rows, tuple(float(f"{error:.4g}") for error in errors.tolist()))
 
     def reach(self, coverage: float) -> float:
         """Half the width of the conformal interval."""

@@ -108,17 +108,29 @@ class FuzzySystem(System, frozen=True, dict=True):
 
         return editing.drop_rule(self, authoring.rule_number(self, rule) if isinstance(rule, str) else rule)
 
+    def lock_rule(self, rule: int | str, locked: bool = True) -> Self:
+        """A copy in which `refit` leaves this rule's effect as it is. The rule is given as in `drop_rule`."""
+        from clearfis.text import authoring
+
+        return editing.lock_rule(self, authoring.rule_number(self, rule) if isinstance(rule, str) else rule, locked)
+
     def move_peak(self, name: str, label: str, to: float) -> Self:
         """A copy with one term centred elsewhere. In a shared vocabulary its neighbours' feet follow."""
         return editing.move_peak(self, name, label, to)
 
-    def refit(self, X: Any, y: Any) -> "FuzzySystem":
-        """A copy with the conclusions, and any baseline, fitted to these rows. Conditions and terms stay."""
-        from clearfis.learn import refitting
-        from clearfis.tables import frames
+    def refit(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> "FuzzySystem":
+        """A copy with the conclusions, and any baseline, fitted to these rows as `fit` would.
 
+        Conditions, terms and locked rules stay. The system's own loss and monotonic constraints hold.
+        """
+        from clearfis.learn import refitting
+        from clearfis.tables import frames, weights
+
+        require(exposure is not None or self.exposure is None, "This model predicts rates, so refit needs exposure=.")
         matrix = self.encode(X)
-        return refitting.refit(self, matrix, frames.targets(self, y, len(matrix)))
+        amounts = weights.exposures(exposure, len(matrix))
+        weight = weights.effective(weights.amounts(sample_weight, "sample_weight", len(matrix)) * amounts)
+        return refitting.refit(self, matrix, frames.targets(self, y, len(matrix)) / amounts[:, None], weight)
 
     def calibrate(self, X: Any, y: Any) -> Self:
         """A copy whose intervals come from its errors on these rows, which must have played no part in making it."""
@@ -155,9 +167,9 @@ class FuzzySystem(System, frozen=True, dict=True):
 class Explanation:
     """`prediction` (rows,) is `baseline` (rows,) plus the sum of `contribution` (rows, rules).
 
-    With several outputs these three have a last axis for the output. A classifier's are in log-odds. A Mamdani
-    system that merges shapes has no such sum, and its contributions are NaN. `firing` is (rows, rules), and `notes`
-    lists for each row what was missing or outside the training range.
+    With several outputs these three have a last axis for the output. A classifier's are in log-odds, and under a log
+    link they are logarithms. A Mamdani system that merges shapes has no such sum, and its contributions are NaN.
+    `firing` is (rows, rules), and `notes` lists for each row what was missing or outside the training range.
     """
 
     system: FuzzySystem

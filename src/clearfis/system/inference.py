@@ -41,7 +41,12 @@ def matched_terms(system: System, row: Floats) -> dict[str, dict[str, float]]:
 
 
 def evaluate(system: System, matrix: Floats, spreads: Floats | None = None) -> Floats:
-    """The outputs for an encoded matrix, shape (rows, outputs)."""
+    """The outputs for an encoded matrix, shape (rows, outputs). A classifier's are log-odds."""
+    totals = _totals(system, matrix, spreads)
+    return totals if system.loss is None else system.loss.mean(totals)
+
+
+def _totals(system: System, matrix: Floats, spreads: Floats | None = None) -> Floats:
     result = np.empty((len(matrix), len(system.outputs)))
     for rows in system.rule_table.chunks(len(matrix)):
         result[rows] = contributions(system, matrix[rows], None if spreads is None else spreads[rows])[1].T
@@ -74,7 +79,7 @@ def contributions(system: System, matrix: Floats, spreads: Floats | None = None)
 
 def decompose(system: System, matrix: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """The prediction, baseline, firing and contribution of each row, shaped as in an `Explanation`."""
-    prediction = evaluate(system, matrix)
+    prediction = _totals(system, matrix)
     parts = np.empty((len(matrix), len(system.rules), len(system.outputs)))
     for rows in system.rule_table.chunks(len(matrix)):
         parts[rows] = contributions(system, matrix[rows])[0].T
@@ -130,4 +135,5 @@ def intervals(system: System, outputs: Floats, coverage: float) -> Floats:
             "This model has no intervals: it predicts classes, had too few rows, or was imported or edited. "
             "For a numeric output, system.calibrate(X, y) on unseen rows gives it some."
         )
-    return outputs + system.calibration.reach(coverage) * np.array([-1.0, 1.0])
+    bounds = outputs + system.calibration.reach(coverage) * np.array([-1.0, 1.0])
+    return np.maximum(bounds, 0.0) if system.multiplies else bounds

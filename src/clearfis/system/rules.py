@@ -55,7 +55,9 @@ Conclusion: TypeAlias = Constant | Linear | Is
 class Rule(Value, frozen=True):
     """IF conditions THEN one conclusion, or None, for each output.
 
-    `support` is the share of training rows that the rule touches. It plays no part in prediction.
+    The rest plays no part in prediction. `support` is the share of training rows that the rule touches, and
+    `recurrence` the share of fits on other samples of those rows that would find it again. `effect_ranges` has a 95%
+    range for each conclusion, given the rules. Refitting leaves a `locked` rule as it is.
     """
 
     conditions: tuple[Condition, ...]
@@ -63,11 +65,18 @@ class Rule(Value, frozen=True):
     connective: Literal["and", "or"] = "and"
     weight: float = 1.0
     support: float | None = None
+    recurrence: float | None = None
+    effect_ranges: tuple[tuple[float, float], ...] = ()
+    locked: bool = False
 
     def _check(self) -> None:
         require(self.connective in ("and", "or"), "a rule's connective must be 'and' or 'or'")
         require(0 <= self.weight <= 1, f"a rule's weight must lie from 0 to 1, not {self.weight}")
         require(self.support is None or 0 <= self.support <= 1, "a rule's support must lie from 0 to 1")
+        require(self.recurrence is None or 0 <= self.recurrence <= 1, "a rule's recurrence must lie from 0 to 1")
+        require(
+            len(self.effect_ranges) in (0, len(self.conclusions)), "a rule needs a range for each conclusion or none"
+        )
 
 
 class Inference(Value, frozen=True):

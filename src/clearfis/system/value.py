@@ -31,8 +31,10 @@ class Value(msgspec.Struct, frozen=True, repr_omit_defaults=True):
 
 
 def _plain(value: Any, field: str) -> Any:
-    if isinstance(value, list | tuple | np.ndarray):
-        return tuple(_plain(item, field) for item in value)
+    if type(value) is float and math.isfinite(value):
+        return value
+    if isinstance(value, (list, tuple, np.ndarray)):
+        return tuple([_plain(item, field) for item in value])
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float) and not math.isfinite(value):

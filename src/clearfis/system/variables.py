@@ -47,6 +47,7 @@ class NumericInput(Value, frozen=True):
 
     `range` is what training saw. A missing value counts as `fill`, or is an error where that is None.
     With `clip`, a value outside the range counts as the nearer end.
+    `direction` is 1 if the prediction may never fall as the input rises, and -1 if it may never rise.
     """
 
     name: str
@@ -54,9 +55,11 @@ class NumericInput(Value, frozen=True):
     terms: tuple[Term, ...] = ()
     fill: float | None = None
     clip: bool = False
+    direction: int = 0
 
     def _check(self) -> None:
         _check_scale(self.name, self.range, self.terms)
+        require(self.direction in (-1, 0, 1), f"the direction of {self.name!r} must be -1, 0 or 1")
 
     def position(self, label: str) -> int:
         return _position(self.name, self.terms, label)

@@ -1,11 +1,12 @@
 """From a file and the user's choices to inputs and a target."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
+from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError, listing
 from clearfis.files import PathLike
 from clearfis.system import CategoricalInput
@@ -21,6 +22,7 @@ from clearfis.tables.schema import attach
 from clearfis.tables.text_column import Cells
 
 TASKS = ("auto", "regression", "classification")
+_ROLES = {"sample_weight": "it is the weight", "counts": "it is the count", "exposure": "it is the exposure"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class Dataset:
 
     `names` are all the file's columns, `left_out` gives the reason for each one that is not an input, and `notes`
     says what was skipped or merged. `X` carries the way its cells were read, and a model fitted to it keeps that.
+    `amounts` has the rows' `sample_weight`, `counts` and `exposure`, where the table gives them, as `fit` takes them.
     """
 
     X: pd.DataFrame
@@ -40,6 +43,7 @@ class Dataset:
     rows_without_target: int
     notes: list[str]
     n_rows: int
+    amounts: dict[str, pd.Series] = field(default_factory=dict, kw_only=True)
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.X, self.y))
@@ -59,6 +63,9 @@ def read_dataset(
     drop: Collection[str] = (),
     keep: Collection[str] = (),
     category: Collection[str] = (),
+    weight: str | int | None = None,
+    count: str | int | None = None,
+    exposure: str | int | None = None,
     **reading: Any,
 ) -> Dataset:
     """Read a table and choose its inputs and target, as `clearfis fit` does.
@@ -69,6 +76,8 @@ def read_dataset(
     target : The column to predict. Here and below, a column is a name or a position from 1.
     task : "regression", "classification", or "auto" to take a text or true/false target as classes.
     drop, keep, category : Columns to leave out; to use though they look like identifiers; and to take as categories.
+    weight, count, exposure : Columns that hold each row's relative weight; how many observations it stands for; and
+        the time or size over which its target was added up. They are not inputs.
     **reading : `sheet`, `missing`, `decimal`, `delimiter`, `encoding`, `header` and `skip`, as in `ReadOptions`.
     """
     if task not in TASKS:
@@ -84,25 +93,45 @@ def read_dataset(
     if target in drop:
         raise ClearfisError(f"{target!r} is the target, so it cannot be dropped.")
     left_out = {name: "as asked" for name in names if name in drop}
+    given = {"sample_weight": weight, "counts": count, "exposure": exposure}
+    roles = {parameter: find_column(names, name) for parameter, name in given.items() if name is not None}
+    if target in roles.values():
+        raise ClearfisError(f"{target!r} is the target, so it cannot also be a weight, a count or an exposure.")
+    left_out |= {name: _ROLES[parameter] for parameter, name in roles.items()}
     if isinstance(source, pd.DataFrame):
-        frame = source.set_axis(names, axis=1).astype(dict.fromkeys(category, "category"))
-        return _understood(
-            {name: frame[name] for name in names if name not in drop}, names, target, task, keep, left_out, []
-        )
+        frame = source.set_axis(names, axis=1).reset_index(drop=True).astype(dict.fromkeys(category, "category"))
+        columns = {name: frame[name] for name in names if name not in left_out}
+        dataset = _understood(columns, names, target, task, keep, left_out, [])
+        return _with_amounts(dataset, roles, lambda name: numbers(frame[name], name))
     columns = {}
     for name, cells in chunk.items():
         if name == target:
             columns[name] = _target(table.interpreter, cells, task, name in category)
-        elif name in category - drop:
+        elif name in left_out:
+            continue
+        elif name in category:
             columns[name] = table.interpreter.category(cells)
-        elif name not in drop and dates.looks_like_time(cells.sample(200)):
+        elif dates.looks_like_time(cells.sample(200)):
             left_out[name] = DATE
-        elif name not in drop:
+        else:
             columns[name] = table.interpreter.values(cells)
     as_series = {name: pd.Series(values, dtype=values.dtype, copy=False) for name, values in columns.items()}
     dataset = _understood(as_series, names, target, task, keep, left_out, table.notes)
-    attach(dataset.X, table.schema([*dataset.X, target]))
+    dataset = _with_amounts(dataset, roles, lambda name: table.interpreter.number_reader.read(chunk[name]))
+    attach(dataset.X, table.schema([*dataset.X, target, *roles.values()]))
     return dataset
+
+
+def _with_amounts(dataset: Dataset, roles: dict[str, str], read: Callable[[str], Floats]) -> Dataset:
+    amounts = {parameter: pd.Series(read(name), name=name)[dataset.y.index] for parameter, name in roles.items()}
+    for parameter, values in amounts.items():
+        is_wrong = ~(values > 0 if parameter == "exposure" else values >= 0)
+        if is_wrong.any():
+            least = "above 0" if parameter == "exposure" else "of 0 or more"
+            raise ClearfisError(
+                f"Column {values.name!r} needs a number {least}, and row {is_wrong.idxmax() + 1} has none."
+            )
+    return replace(dataset, amounts=amounts)
 
 
 def _target(interpreter: Interpreter, cells: Cells, task: str, is_category: bool) -> Any:

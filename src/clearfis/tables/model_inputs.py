@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 import pandas as pd
 
+from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError, listing, suggestion
 from clearfis.files import PathLike
 from clearfis.system import CategoricalInput, FuzzySystem
@@ -46,6 +47,12 @@ class ModelInputs:
             self._refuse_another_coding()
         return pd.DataFrame(columns or {self.system.inputs[0].name: np.zeros(n_rows)})
 
+    def exposure(self, chunk: Chunk) -> Floats | None:
+        """The rows' exposures, if the model predicts a rate and the table has them."""
+        name = self.system.exposure
+        column = None if name is None else by_name(self.table.names, name)
+        return None if column is None else self.table.interpreter.known_numbers(chunk[column], str(name))
+
     def with_target(self) -> tuple[pd.DataFrame, pd.Series | None]:
         """The rows that have a target, and their targets; or all rows and None."""
         chunk, classes, interpreter = self.table.whole(), self.system.classes, self.table.interpreter
@@ -54,6 +61,9 @@ class ModelInputs:
             return X, None
         if classes is None:
             y = pd.Series(interpreter.known_numbers(chunk[column], name, self.system.outputs[0].range), name=name)
+            if self.system.exposure is not None:
+                exposure = self.exposure(chunk)
+                y /= np.nan if exposure is None else np.where(exposure > 0, exposure, np.nan)
         else:
             labels = {level_name(label): label for label in classes.labels}
             words = pd.Series(interpreter.known_levels(chunk[column], name, labels), dtype=object, name=name)

@@ -20,7 +20,7 @@ from clearfis.system import (
 from clearfis.system.partition import partition
 from clearfis.system.variables import Input
 from clearfis.tables.levels import level_name
-from clearfis.text.parsing import parse_rule
+from clearfis.text.parsing import FACTOR, parse_rule
 
 
 def rule_number(system: FuzzySystem, text: str) -> int:
@@ -39,6 +39,8 @@ def _meaning(rule: Rule) -> object:
 def _kind(text: str, rule: Rule) -> str:
     if any(isinstance(conclusion, Is) for conclusion in rule.conclusions):
         return "mamdani"
+    if re.search(rf" {FACTOR}(?: WITH .*|\s+\[.*\])?$", text.strip()) and "=" not in text.rpartition("THEN")[2]:
+        return "product"
     return "sum" if re.search(r"(?<![=\s])\s*[-+]\s*[\d.(]", _last_start(text)) else "average"
 
 
@@ -49,8 +51,9 @@ def _last_start(text: str) -> str:
 
 def add_rule(system: FuzzySystem, text: str) -> FuzzySystem:
     rule, inputs = parse_rule(text, system.inputs, system.outputs)
-    if _kind(text, rule) != system.inference.kind:
-        form = {"sum": "+5", "average": "= 5", "mamdani": "is high"}[system.inference.kind]
+    kind = "product" if system.multiplies else system.inference.kind
+    if _kind(text, rule) != kind:
+        form = {"sum": "+5", "product": "x1.5", "average": "= 5", "mamdani": "is high"}[kind]
         raise ClearfisError(f"This system's rules conclude like '{system.outputs[0].name} {form}', unlike {text!r}.")
     return system.changed(inputs=inputs, rules=(*system.rules, rule))
 
@@ -79,7 +82,7 @@ def from_rules(
         rule, inputs = parse_rule(text, inputs, [output])
         parsed.append(rule)
         kinds.add(_kind(text, rule))
-    if len(kinds) != 1:
+    if len(kinds) != 1 or kinds == {"product"}:
         raise ClearfisError("All rules must conclude in the same one of three ways: +5, = 5, or 'is high'.")
     if values := [baseline + c.value for rule in parsed if isinstance(c := rule.conclusions[0], Constant)]:
         output = output.replace(range=(min(values), max(values)))

@@ -41,9 +41,14 @@ def row_text(found: Explanation, row: int) -> str:
         r for r in np.lexsort((-found.firing[row], -np.nan_to_num(np.abs(parts).sum(axis=1)))) if found.firing[row, r]
     ]
     adds_up = not np.isnan(parts).any()
-    lines += ["", "Rules that fire", f"  {'strength':>8}{'adds'.rjust(12) * n_outputs * adds_up}"]
+    lines += [
+        "",
+        "Rules that fire",
+        f"  {'strength':>8}{('times' if system.multiplies else 'adds').rjust(12) * n_outputs * adds_up}",
+    ]
 
     def line(strength: str, values: Any, words: str, sign: str = "+") -> str:
+        values, sign = (np.exp(values), "") if system.multiplies else (values, sign)
         return f"  {strength:>8}{''.join(f'{v:>{sign}12.6g}' for v in np.ravel(values)) * adds_up}  {words}"
 
     if np.any(found.baseline[row]):
@@ -52,7 +57,7 @@ def row_text(found: Explanation, row: int) -> str:
         lines.append(line(f"{found.firing[row, r]:.3f}", parts[r], f"{r + 1}. {rule_text(system, system.rules[r])}"))
     if rest := fired[_RULES_PRINTED:]:
         lines.append(line("", parts[rest].sum(axis=0), f"{len(rest)} weaker rules"))
-    outputs = np.ravel(found.prediction[row])
+    outputs = np.ravel(np.exp(found.prediction[row]) if system.multiplies else found.prediction[row])
     lines += ["", *(f"{o.name} = {value:.6g}" for o, value in zip(system.outputs, outputs, strict=True))]
     if system.classes is not None:
         chances = zip(system.classes.labels, probabilities(system.classes, outputs[None])[0], strict=True)

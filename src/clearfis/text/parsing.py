@@ -1,5 +1,6 @@
 """Rules from text, in the syntax in which they are printed."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -10,7 +11,8 @@ from clearfis.system.variables import CategoricalInput, Group, Input, Output
 from clearfis.text.wording import HEDGES
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_RULE = re.compile(rf"(?:\d+\. )?IF (.+) THEN (.+?)(?: WITH weight ({_NUMBER}))?(?: \[[^\]]* of rows\])?", re.I)
+_RULE = re.compile(rf"(?:\d+\. )?IF (.+) THEN (.+?)(?: WITH weight ({_NUMBER}))?(?: \[[^\]]*\])?", re.I)
+FACTOR = rf"[x*\u00d7] ?({_NUMBER})"
 _POWERS = {word: power for power, word in HEDGES.items()}
 
 
@@ -74,6 +76,10 @@ def _condition(text: str, inputs: dict[str, Input]) -> Condition:
 
 
 def _conclusion(text: str, inputs: Sequence[Input], outputs: Sequence[Output]) -> tuple[str, Conclusion]:
+    if product := re.fullmatch(rf"({_any_of(outputs)}) {FACTOR}", text):
+        if not float(product[2]):
+            raise ClearfisError(f"The factor in {text!r} must be above 0.")
+        return product[1], Constant(math.log(float(product[2])))
     parts = re.fullmatch(rf"({_any_of(outputs)}) ?(?:is (.+)|= ?(.+)|\+\((.+)\)|([-+].+))", text)
     if parts is None:
         names = [output.name for output in outputs]

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from html import escape
 
-from clearfis.digits import counted, number, percent, rounded, signed
+from clearfis.digits import counted, factor, number, percent, rounded, signed
 from clearfis.system import FuzzySystem
 from clearfis.system.firing import term_run
 from clearfis.system.rules import Conclusion, Condition, Constant, Is, Rule
@@ -66,6 +66,8 @@ def conclusion_text(system: FuzzySystem, output: Output, conclusion: Conclusion)
     if isinstance(conclusion, Is):
         return f"{output.name} is {_qualified(conclusion.term, conclusion.negated, conclusion.power)}"
     adds = system.inference.kind == "sum"
+    if isinstance(conclusion, Constant) and system.multiplies:
+        return f"{output.name} x{factor(conclusion.value)}"
     if isinstance(conclusion, Constant):
         value = signed(conclusion.value) if adds else f"= {number(conclusion.value)}"
         return f"{output.name} {value}"
@@ -91,15 +93,27 @@ def rule_text(system: FuzzySystem, rule: Rule) -> str:
     return " ".join(rule_phrases(system, rule))
 
 
+def baseline_text(system: FuzzySystem) -> str:
+    written = factor if system.multiplies else number
+    per = f" for each unit of {system.exposure}" if system.exposure else ""
+    return ", ".join(f"{output.name} = {written(output.baseline)}" for output in system.outputs) + per
+
+
+def _remarks(rule: Rule) -> list[str]:
+    remarks = [] if rule.support is None else [f"{percent(rule.support)} of rows"]
+    remarks += [] if rule.recurrence is None else [f"recurs {rule.recurrence:.0%}"]
+    return remarks + ["locked"] * rule.locked
+
+
 def _rule_lines(system: FuzzySystem) -> list[str]:
     lines = []
     if system.inference.kind == "sum":
-        lines.append("Baseline: " + ", ".join(f"{o.name} = {number(o.baseline)}" for o in system.outputs))
+        lines.append("Baseline: " + baseline_text(system))
     digits = len(str(len(system.rules)))
     for count, rule in enumerate(system.rules, start=1):
         phrases = rule_phrases(system, rule)
-        if rule.support is not None:
-            phrases[-1] += f"  [{percent(rule.support)} of rows]"
+        if remarks := _remarks(rule):
+            phrases[-1] += f"  [{', '.join(remarks)}]"
         lines.append(f"{count:>{digits}}.")
         for phrase in phrases:
             if len(lines[-1]) + len(phrase) >= WIDTH and phrase is not phrases[0]:
@@ -112,7 +126,7 @@ def rule_rows(system: FuzzySystem) -> list[tuple[str, str, str, str]]:
     """For a table: the number, the conditions, the conclusion and the share of rows, after any baseline."""
     rows = []
     if system.inference.kind == "sum":
-        rows.append(("", "baseline", ", ".join(f"{o.name} = {number(o.baseline)}" for o in system.outputs), ""))
+        rows.append(("", "baseline", baseline_text(system), ""))
     for count, rule in enumerate(system.rules, start=1):
         *conditions, then = rule_phrases(system, rule)
         rows.append(
@@ -233,6 +247,8 @@ def _combining_sentences(system: FuzzySystem) -> list[str]:
         if system.classes.link == "softmax":
             link = "A class's probability is exp(its log-odds), divided by the sum of that over all classes."
         return ["The log-odds are the baseline plus each rule's strength times its effect.", link]
+    if system.multiplies:
+        return ["The prediction is the baseline times each rule's factor raised to the power of its strength."]
     if inference.kind == "sum":
         return ["The prediction is the baseline plus each rule's strength times its effect."]
     if inference.kind == "average":

@@ -31,7 +31,7 @@ class ClusterDataset(Dataset):
     def hold_out(self, estimator: Any, seed: int) -> scoring.HeldOut:
         train, test = self.table.random_split([1 - scoring.TEST_SHARE, scoring.TEST_SHARE], random_state=seed)
         model = clone(estimator).fit(*self.columns_of(train))
-        samples = (self.columns_of(_sample(part, seed)) for part in (train, test))
+        samples = (scoring.Part(*self.columns_of(_sample(part, seed))) for part in (train, test))
         return scoring.judged(model, len(train), *samples)
 
 

@@ -68,6 +68,8 @@ def compare(dataset: Dataset, *, folds: int = 5, seed: int = 0) -> Comparison:
     (X, y), categories, for_classes = dataset, dataset.categories, dataset.for_classes
     if len(y) < 4 * folds or (for_classes and y.value_counts().min() < 2):
         raise ClearfisError(f"{folds} folds need at least {4 * folds} rows, and at least 2 of each class.")
+    if dataset.amounts:
+        raise ClearfisError("compare takes no weights, counts or exposures.")
     inputs = list(describe_columns(X, categories).inputs)
     ours = {"categorical_features": list(categories), "random_state": seed}
     models: dict[str, Any] = {OURS: (CompactClassifier if for_classes else CompactRegressor)(**ours)}  # type: ignore[arg-type]
@@ -93,7 +95,7 @@ def compare(dataset: Dataset, *, folds: int = 5, seed: int = 0) -> Comparison:
                 seconds, (size, unit) = time.perf_counter() - start, size_of(fitted)
                 rows.append(
                     {"model": name, "unit": unit, "size": size, "seconds": seconds}
-                    | scoring.scores(fitted, X.iloc[test], y.iloc[test])
+                    | scoring.scores(fitted, scoring.Part(X, y).take(test))
                 )
     groups = pd.DataFrame(rows).groupby(["model", "unit"], sort=False)
     # The median time leaves out a first fit's loading and compiling.

@@ -5,7 +5,9 @@ from typing import Any
 
 import msgspec
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
+from clearfis.errors import ClearfisError
 from clearfis.estimators.compact import CompactClassifier, CompactRegressor
 from clearfis.files import PathLike
 from clearfis.system import FuzzySystem
@@ -65,13 +67,21 @@ def fit_dataset(dataset: Dataset, estimator: Any = None, *, seed: int = 0) -> Fi
     The default estimator learns compact rules. `seed` chooses the held-out rows, and seeds that default.
     """
     if estimator is None:
-        estimator = (CompactClassifier if dataset.for_classes else CompactRegressor)(random_state=seed)
+        loss = "poisson" if "exposure" in dataset.amounts else "squared_error"
+        estimator = CompactClassifier() if dataset.for_classes else CompactRegressor(loss=loss)
+        estimator.set_params(random_state=seed)
     estimator = clone(estimator)
+    for parameter, values in dataset.amounts.items():
+        if not has_fit_parameter(estimator, parameter):
+            raise ClearfisError(f"{type(estimator).__name__} takes no {parameter}, so it cannot use {values.name!r}.")
     if isinstance(dataset, ClusterDataset):
         # In memory the categories are known by their type.
         estimator.set_params(categorical_features=dataset.categories)
         held_out, (X, y) = dataset.hold_out(estimator, seed), dataset.columns_of(dataset.table)
     else:
-        held_out, (X, y) = scoring.hold_out(estimator, dataset.X, dataset.y, seed), dataset
-    system = estimator.fit(X, y).system_
+        held_out, (X, y) = (
+            scoring.hold_out(estimator, scoring.Part(dataset.X, dataset.y, dataset.amounts), seed),
+            dataset,
+        )
+    system = estimator.fit(X, y, **dataset.amounts).system_
     return FitResult(system.replace(scorecard=held_out.scorecard(dataset.n_rows)), dataset, held_out)

@@ -33,6 +33,8 @@ def predict_file(
         table, used = inputs.table, {variable.name for variable in system.used_inputs}
         for chunk, is_last in table.chunks():
             added = _new_columns(system, frames.encode(inputs.of(chunk, is_last), system.inputs, used), interval)
+            if (exposure := inputs.exposure(chunk)) is not None:
+                added.insert(1, "_total", added[""] * exposure)
             stem = _free_stem(list(added), table.names)
             header = None if n_rows else [*table.layout.written, *(stem + suffix for suffix in added)]
             written = (

@@ -1,5 +1,6 @@
-"""A few short rules on one shared vocabulary, added up from a baseline."""
+"""Compact rules: a baseline and a few short rules that recur."""
 
-from clearfis.learn.compact.learner import Result, Settings, learn
+from clearfis.learn.compact.learner import Settings, learn
+from clearfis.learn.compact.problem import Limits
 
-__all__ = ["Result", "Settings", "learn"]
+__all__ = ["Limits", "Settings", "learn"]

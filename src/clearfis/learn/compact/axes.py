@@ -1,46 +1,45 @@
-"""The inputs as the search sees them: numeric scales with places for peaks, and sets of levels."""
+"""The inputs as the search sees them: numeric scales with knots for corners, and sets of levels."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from clearfis.arrays import Floats, Integers
+from clearfis.learn.compact.constants import KNOTS, LEAST_ROWS, MOST_DISCRETE_VALUES
+from clearfis.learn.effects import Target, on_grid
 from clearfis.learn.rows import Shard, Training
 from clearfis.system import CategoricalInput, NumericInput
 from clearfis.system.variables import Input
 
-_KNOTS = 17
-_MOST_DISCRETE_VALUES = 25
 _MOST_LEVELS = 256
-_LEAST_MISSING_ROWS = 5
-_LEAST_GAP, _LEAST_RATIO = 0.04, 0.25
-_FARTHEST = 1e4
-_GRID = 2.0**32
 
 
 @dataclass(frozen=True)
 class Scale:
-    """A numeric input, scaled so that its ordinary values, outliers aside, run from 0 to 1.
+    """A numeric input, scaled so that its first and last `knots` are 0 and 1. Corners start at knots.
 
-    New peaks start at `knots`, and neighbouring peaks stay at least one knot apart. `values` are the
-    distinct values, in the user's units, of an input that has few. An expert's terms have `fixed` peaks.
+    `values` are the knots in the user's units. A `discrete` input has one at each of its values, or at each of an
+    expert's peaks.
     """
 
     column: int
     variable: NumericInput
-    low: float
-    span: float
-    knots: Floats
-    values: tuple[float, ...] = ()
-    fixed: tuple[float, ...] = ()
-    direction: int = 0
+    values: Floats
+    discrete: bool = False
+
+    @property
+    def span(self) -> float:
+        return float(self.values[-1] - self.values[0])
+
+    @cached_property
+    def knots(self) -> Floats:
+        return self.scaled(self.values)
 
     def scaled(self, values: Floats | Sequence[float]) -> Floats:
-        unit = np.clip((np.asarray(values) - self.low) / self.span, -_FARTHEST, _FARTHEST)
-        # The last bits depend on the user's units, and could tip a close choice.
-        return np.rint(unit * _GRID) / _GRID
+        return on_grid((np.clip(values, self.values[0], self.values[-1]) - self.values[0]) / self.span)
 
     def read(self, x: Floats) -> Floats:
         return self.scaled(self.variable.effective(x[:, self.column]))
@@ -48,13 +47,16 @@ class Scale:
 
 @dataclass(frozen=True)
 class Levels:
-    """A category. `codes` gives each level's code; rare levels share the last. An expert's groups are `fixed`."""
+    """A category. `codes` gives each level's code, and rare levels share the last.
+
+    Each of an expert's groups is an axis of its own, with the code 1 for its members, and is named by `label`.
+    """
 
     column: int
     variable: CategoricalInput
     codes: Integers
     size: int
-    fixed: tuple[frozenset[int], ...] = ()
+    label: str | None = None
 
     def read(self, x: Floats) -> Floats:
         return self.codes[self.variable.effective(x[:, self.column]).astype(np.intp)].astype(float)
@@ -67,7 +69,6 @@ class Gaps:
     column: int
     variable: NumericInput
     size: int = 2
-    fixed: tuple[frozenset[int], ...] = (frozenset({0}), frozenset({1}))
 
     def read(self, x: Floats) -> Floats:
         return np.isnan(x[:, self.column]).astype(float)
@@ -83,28 +84,43 @@ class Points(NamedTuple):
     y: Floats
     weight: Floats
 
+    def with_weight(self, weight: Floats, most: int | None = None) -> "Points":
+        """The first `most` of the rows that have some of this weight."""
+        rows = np.flatnonzero(weight > 0)[:most]
+        return Points(self.x.take(rows, axis=1), self.y.take(rows, axis=1), weight[rows])
 
-def axes_of(data: Training, vocabulary: Mapping[str, Input], directions: Mapping[str, int]) -> list[Axis]:
+
+def on_axes(shard: Shard, axes: Sequence[Axis], target: Target) -> Points:
+    x = np.empty((len(axes), len(shard.y)))
+    for row, axis in zip(x, axes, strict=True):
+        row[:] = axis.read(shard.x)
+    return Points(x, target.encoded(shard.y), shard.weight)
+
+
+def axes_of(data: Training, inputs: Mapping[str, Input]) -> list[Axis]:
+    """`inputs` stand in for those of the data, with an expert's terms and directions."""
     axes: list[Axis] = []
     sample = data.sample
     for column in data.usable:
-        variable = vocabulary.get(data.inputs[column].name, data.inputs[column])
+        variable = inputs[data.inputs[column].name]
         if isinstance(variable, CategoricalInput):
-            axes.append(_levels(column, variable, sample))
+            axes += _groups(column, variable) if variable.terms else [_levels(column, variable, sample)]
             continue
         missing = np.isnan(sample.x[:, column])
-        if scale := _scale(column, variable, sample, directions.get(variable.name, 0)):
+        if scale := _scale(column, variable, sample.x[~missing, column], sample.weight[~missing]):
             axes.append(scale)
-        if sample.count[missing].sum() >= _LEAST_MISSING_ROWS and not missing.all():
+        if sample.count[missing].sum() >= LEAST_ROWS and not missing.all():
             axes.append(Gaps(column, variable))
     return axes
 
 
+def _groups(column: int, variable: CategoricalInput) -> list[Levels]:
+    return [
+        Levels(column, variable, t.shape.table(variable.levels).astype(np.int64), 2, t.label) for t in variable.terms
+    ]
+
+
 def _levels(column: int, variable: CategoricalInput, sample: Shard) -> Levels:
-    if variable.terms:
-        n_levels = len(variable.levels)
-        groups = [frozenset(map(variable.levels.index, term.shape.levels)) for term in variable.terms]
-        return Levels(column, variable, np.arange(n_levels + 1), n_levels + 1, tuple(groups))
     seen = variable.effective(sample.x[:, column]).astype(np.intp)
     weights = np.bincount(seen, sample.weight, len(variable.levels) + 1)
     common = np.sort(np.argsort(-weights, kind="stable")[: min(_MOST_LEVELS, len(variable.levels))])
@@ -113,41 +129,22 @@ def _levels(column: int, variable: CategoricalInput, sample: Shard) -> Levels:
     return Levels(column, variable, codes, int(codes[:-1].max()) + 1)
 
 
-def _scale(column: int, variable: NumericInput, sample: Shard, direction: int) -> Scale | None:
+def _scale(column: int, variable: NumericInput, known: Floats, weight: Floats) -> Scale | None:
     if variable.terms:
-        peaks = np.array([term.shape.center for term in variable.terms])
-        scale = Scale(column, variable, peaks[0], np.ptp(peaks), peaks, direction=direction)
-        return replace(scale, knots=scale.scaled(peaks), fixed=tuple(scale.scaled(peaks).tolist()))
-    known = ~np.isnan(sample.x[:, column])
-    values, which = np.unique(sample.x[known, column], return_inverse=True)
+        return Scale(column, variable, np.array([term.shape.center for term in variable.terms]), discrete=True)
+    values, which = np.unique(known, return_inverse=True)
     if len(values) < 2:
         return None
+    # Outliers get no knots, and so fall on the flat part of every term.
     inner_low, inner_high = np.quantile(values, [0.05, 0.95], method="nearest")
     fence = inner_high - inner_low
     ordinary = (values >= inner_low - fence) & (values <= inner_high + fence)
-    low, high = values[ordinary][[0, -1]]
-    scale = Scale(column, variable, float(low), float(high - low), values, direction=direction)
-    unit = scale.scaled(values)
+    scale = Scale(column, variable, values[ordinary], discrete=len(values) <= MOST_DISCRETE_VALUES)
+    if scale.discrete:
+        return replace(scale, values=scale.values[np.unique(scale.knots, return_index=True)[1]])
     # Knots are evenly spaced in a blend of rank and range, so a skewed input gets them where it is dense.
-    weights = np.bincount(which, sample.weight[known])[ordinary]
+    weights = np.bincount(which, weight)[ordinary]
     ranks = np.cumsum(weights) - weights / 2
-    blend = (unit[ordinary] + (ranks - ranks[0]) / (ranks[-1] - ranks[0])) / 2
-    if len(values) <= _MOST_DISCRETE_VALUES:
-        knots = values[ordinary]
-        scale = replace(scale, values=tuple(values.tolist()))
-    else:
-        knots = values[ordinary][np.abs(blend - np.linspace(0, 1, _KNOTS)[:, None]).argmin(axis=1)]
-    return replace(scale, knots=np.unique(scale.scaled([values[0], *_thinned(knots), values[-1]])))
-
-
-def _thinned(knots: Floats) -> list[float]:
-    """Drop knots too close to tell apart. 609 kg is too close to 614, but 3 days is far from 7."""
-
-    def are_apart(a: float, b: float) -> bool:
-        return b - a >= _LEAST_GAP * (knots[-1] - knots[0]) or (a >= 0 and b - a > _LEAST_RATIO * b)
-
-    kept = [knots[0]]
-    for knot in knots[1:-1]:
-        if are_apart(kept[-1], knot) and are_apart(knot, knots[-1]):
-            kept.append(knot)
-    return [*kept, knots[-1]]
+    blend = (scale.knots + (ranks - ranks[0]) / (ranks[-1] - ranks[0])) / 2
+    nearest = np.unique(np.abs(blend - np.linspace(0, 1, KNOTS)[:, None]).argmin(axis=1))
+    return replace(scale, values=scale.values[nearest[np.unique(scale.knots[nearest], return_index=True)[1]]])

@@ -1,74 +1,62 @@
 """Making a fitted rule base pleasant to read without changing what it predicts by much."""
 
+from collections import Counter
+from dataclasses import replace
 from math import floor, log10
 from typing import TypeAlias
 
 import numpy as np
 
-from clearfis.arrays import Floats
 from clearfis.learn.compact.axes import Scale
-from clearfis.learn.compact.fitting import Fit, Objective
-from clearfis.learn.compact.structure import Among, Structure, opposite, slopes_by_axis, with_corners
+from clearfis.learn.compact.premises import Among, Landmark, Layout, landmarks, moved, opposite
+from clearfis.learn.compact.problem import Fit, Problem
 
-# For each axis, its peaks in the user's units, by their scaled values.
-Peaks: TypeAlias = dict[int, dict[float, float]]
+# Each landmark's place in the user's units.
+Corners: TypeAlias = dict[Landmark, float]
 
-# How far a peak may move, as a share of the gap to its nearer neighbour: the first that costs little.
-_LEEWAYS = (0.1, 0.03, 0.01, 0.002, 1e-5)
-_TOLERATED_LOSS = 0.003
-_MAJORITY = 0.6
+# Rounding moves a corner by at most this share of the way to the next, and by less in a model that fits closely.
+_LEEWAY = 0.1
 
 
-def tidied(objective: Objective, fit: Fit) -> tuple[Fit, Peaks]:
-    """The fit with its rules turned the natural way and its peaks rounded."""
-    fit = objective.fit(*_oriented(objective, fit))
-    for leeway in _LEEWAYS:
-        structure, peaks = _rounded(objective, fit.structure, leeway)
-        trial = objective.fit(structure, fit.effects)
-        wrong = objective.wrong_signs(trial.structure, trial.effects)
-        if not wrong and trial.loss <= fit.loss * (1 + _TOLERATED_LOSS) + objective.unit / 2:
-            break
-    return objective.without(trial, wrong[:1]), peaks
-
-
-def _oriented(objective: Objective, fit: Fit) -> tuple[Structure, Floats]:
-    """A rule on one condition can be said either way round. Name the exception, and otherwise the high side."""
-    rules, effects = list(fit.structure), fit.effects.copy()
-    for index, (clause, *more) in enumerate(fit.structure):
-        other = None if more else opposite(clause, objective.axes[clause.axis])
-        share = fit.moments[0, 1 + index] / fit.moments[0, 0]
-        is_low = 0 in clause.codes if isinstance(clause, Among) else clause.a == -np.inf
-        if other is not None and share > (1 - _MAJORITY if is_low else _MAJORITY):
-            rules[index] = (other,)
-            effects[0] += effects[1 + index]
-            effects[1 + index] *= -1
-    return tuple(rules), effects
-
-
-def _rounded(objective: Objective, structure: Structure, leeway: float) -> tuple[Structure, Peaks]:
-    peaks: Peaks = {}
-    moved: dict[tuple[int, float], float] = {}
-    for index, slopes in slopes_by_axis(structure).items():
-        axis = objective.axes[index]
-        assert isinstance(axis, Scale)
-        if axis.fixed:
-            peaks[index] = dict(zip(axis.fixed, (term.shape.center for term in axis.variable.terms), strict=True))
+def oriented(problem: Problem, fit: Fit) -> Fit:
+    """A rule on one condition can be said either way round. Name the side that the median row is not on."""
+    rules, effects = list(fit.rules), fit.effects.copy()
+    uses, weight = Counter(clause for rule in rules for clause in rule), problem.points.weight
+    strengths = Layout(rules).design(problem.points.x)[1:]
+    for index, (clause, *more) in enumerate(fit.rules):
+        other = opposite(clause, problem.axes[clause.axis])
+        if more or other is None or uses[clause] > 1:
             continue
-        scaled = sorted({corner for slope in slopes for corner in slope})
-        gaps = np.diff([-np.inf, *scaled, np.inf])
-        reaches = leeway * axis.span * np.minimum(np.minimum(gaps[:-1], gaps[1:]), 0.5)
-        values = [_nice(axis, axis.low + axis.span * peak, reach) for peak, reach in zip(scaled, reaches, strict=True)]
-        peaks[index] = dict(zip(axis.scaled(values).tolist(), values, strict=True))
-        moved |= {(index, old): new for old, new in zip(scaled, peaks[index], strict=True)}
-    return with_corners(structure, moved), peaks
+        lean = weight @ np.sign(strengths[index] - 0.5)
+        is_low = 0 in clause.codes if isinstance(clause, Among) else clause.a == -np.inf
+        if lean > 0 or (lean == 0 and is_low):
+            rules[index] = (other,)
+            effects[:, 0] += effects[:, 1 + index]
+            effects[:, 1 + index] *= -1
+    return replace(fit, rules=tuple(rules), effects=effects)
 
 
-def _nice(axis: Scale, value: float, reach: float) -> float:
-    """The number with the fewest digits within reach and within the data, or a short value that occurs."""
-    low, high = max(value - reach, axis.variable.range[0]), min(value + reach, axis.variable.range[1])
-    nearest = min(axis.values, key=lambda known: abs(known - value), default=np.inf)
-    if abs(nearest - value) <= reach and (len(axis.values) == 2 or float(f"{nearest:.4g}") == nearest):
+def with_short_corners(problem: Problem, fit: Fit) -> tuple[Fit, Corners]:
+    share = _LEEWAY * min(1.0, 3 * np.sqrt(fit.deviance / max(problem.baseline.deviance, 1e-300)))
+    every, places, corners = landmarks(fit.rules), {}, {}
+    for index, at in every:
+        scale = problem.axes[index]
+        assert isinstance(scale, Scale)
+        room = min([0.3, *(abs(other - at) for axis, other in every if axis == index and other != at)])
+        value = _short(scale, at, max(share, 1e-6) * room * scale.span)
+        places[index, at] = place = float(scale.scaled([value])[0])
+        corners[index, place] = value
+    return replace(fit, rules=moved(fit.rules, places)), corners
+
+
+def _short(scale: Scale, at: float, reach: float) -> float:
+    """The number with the fewest digits within reach and within the knots, or a value that a discrete input takes."""
+    value = scale.values[0] + at * scale.span
+    nearest = float(scale.values[np.abs(scale.knots - at).argmin()])
+    is_own = bool(scale.variable.terms) or len(scale.values) == 2 or float(f"{nearest:.4g}") == nearest
+    if scale.discrete and is_own and (abs(nearest - value) <= reach or at in scale.knots):
         return nearest
+    low, high = max(value - reach, scale.values[0]), min(value + reach, scale.values[-1])
     for decimals in range(-floor(log10(max(abs(low), abs(high), reach))) - 1, 17 - floor(log10(reach))):
         step = 10.0**-decimals
         options = [round(float(value + shift), decimals) + 0.0 for shift in (0.0, -step, step)]

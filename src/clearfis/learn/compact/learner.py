@@ -1,46 +1,43 @@
-"""From training rows to a compact system of every size, and the size to use."""
+"""From training rows to a compact system of every size, and the size to use.
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import reduce
-from operator import add
+Voters search subsamples. Their rules are pooled, the best are chosen by gain and votes, their corners are tuned, and
+rules are dropped one by one. Each voter leaves out two folds, so for each fold the same steps can be taken again with
+voters and rows that never saw it. Those replicas choose the size, and give the errors and each rule's recurrence.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
 from clearfis import progress
 from clearfis.arrays import Floats
-from clearfis.learn.compact.axes import Axis, Points, axes_of
-from clearfis.learn.compact.candidates import Scorer
-from clearfis.learn.compact.finishing import tidied
-from clearfis.learn.compact.fitting import Fit, Objective
-from clearfis.learn.compact.losses import row_terms
-from clearfis.learn.compact.naming import to_system
-from clearfis.learn.compact.search import Search
-from clearfis.learn.compact.selection import HeldOut
-from clearfis.learn.compact.structure import Layout
-from clearfis.learn.compact.target import Target, on_axes
-from clearfis.learn.rows import LocalRows, Training
-from clearfis.system import Classes, FuzzySystem
+from clearfis.learn import effects, solver
+from clearfis.learn.compact import finishing, pruning, vote, voters
+from clearfis.learn.compact.axes import Points, axes_of, on_axes
+from clearfis.learn.compact.constants import FOLDS, REPLICA_ROWS, VOTER_ROWS
+from clearfis.learn.compact.naming import Namer
+from clearfis.learn.compact.premises import Layout
+from clearfis.learn.compact.problem import Fit, Limits, Problem
+from clearfis.learn.compact.validation import HeldOut, beats_chance, of_size
+from clearfis.learn.effects import Target
+from clearfis.learn.rows import Rows, Training
+from clearfis.system import Classes, FuzzySystem, Inference, Output
+from clearfis.system.evidence import Calibration
+from clearfis.system.losses import Loss, LossName
 from clearfis.system.variables import Input
 
-_FOLDS = 5
-_ENOUGH_HELD_OUT = 1000
-_SEARCH_ROWS = 8192
-_LEAST_ROWS_TO_VALIDATE = 10
-_POLISH_ROUNDS = 10
-_SAME_LOSS = 1e-6
-_REFINING_STEPS = 3
+_LEAST_ROWS_TO_VALIDATE = 12
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Settings:
-    """`vocabulary` holds inputs whose terms are given, and `directions` is +1 or -1 for a monotonic input."""
+    """`inputs` are those of the data by name, with an expert's terms and directions."""
 
-    max_rules: int = 12
-    max_conditions: int = 3
-    max_terms: int = 5
-    vocabulary: Mapping[str, Input] = field(default_factory=dict)
-    directions: Mapping[str, int] = field(default_factory=dict)
+    limits: Limits
+    inputs: Mapping[str, Input]
+    loss: LossName
     classes: Classes | None = None
 
 
@@ -48,7 +45,7 @@ class Settings:
 class Result:
     """Element k of `path`, `train_loss` and `held_out_loss` is for k rules; element 0 is the baseline alone.
 
-    A loss is the root mean squared error, or for classes the log loss.
+    A loss is the root mean squared error or its like under Huber's loss, the mean deviance, or the log loss.
     """
 
     path: list[FuzzySystem]
@@ -58,109 +55,147 @@ class Result:
 
 
 @dataclass(frozen=True)
-class _Problem:
-    data: Training
-    settings: Settings
-    axes: list[Axis]
-    target: Target
+class Search:
+    """`fits` has the model of each size, and `replicas` those made without each fold."""
 
-    @property
-    def n_folds(self) -> int:
-        return min(_FOLDS, -(-_ENOUGH_HELD_OUT * _FOLDS // len(self.data.sample.y)))
-
-    def held_weight(self, fold: int) -> Floats:
-        return self.data.sample.fold_weight(fold, _FOLDS)
-
-    def search(self, points: Points, weight: Floats) -> Search:
-        rows = np.flatnonzero(weight > 0)[:_SEARCH_ROWS]
-        points = Points(points.x.take(rows, axis=1), points.y.take(rows, axis=1), weight[rows])
-        limits = self.settings.max_conditions, self.settings.max_terms
-        objective = Objective(LocalRows([points]), float(points.weight.sum()), self.axes, self.target.n_classes > 0)
-        return Search(Scorer(points, self.axes, *limits, self.data.workers), objective, self.target.n_outputs)
-
-    def cross_validate(self) -> tuple[HeldOut | None, tuple[Search, list[Fit]]]:
-        """Grow paths on as many folds as it takes to hold out enough rows, and one to build on."""
-        sample, size = self.data.sample, self.settings.max_rules
-        points = on_axes(sample, self.axes, self.target)
-        parts: list[HeldOut] = []
-        n_observed = int(sample.count.sum())
-        n_folds = self.n_folds
-        for fold in range(n_folds if n_observed >= _LEAST_ROWS_TO_VALIDATE else 0):
-            progress.report("Choosing the number of rules", fold, n_folds)
-            held = self.held_weight(fold)
-            search = self.search(points, points.weight - held)
-            path = search.grow(size, thorough=n_folds == 1)
-            parts.append(self.held_out(search, path, points, held))
-            if n_folds == 1:
-                return parts[0], (search, path)
-        search = self.search(points, points.weight)
-        return (reduce(add, parts) if parts else None), (search, search.grow(size, thorough=True))
-
-    def held_out(self, search: Search, path: list[Fit], points: Points, weight: Floats) -> HeldOut:
-        rows = np.flatnonzero(weight > 0)
-        x, y = points.x.take(rows, axis=1), points.y.take(rows, axis=1)
-        padded = path + path[-1:] * (self.settings.max_rules + 1 - len(path))
-        outputs = [fit.effects.T @ Layout(fit.structure, self.axes).strengths(x) for fit in padded]
-        terms = [row_terms(y, output, self.target.n_classes > 0) for output in outputs]
-        seen = np.array([[fit.loss / search.objective.n_rows] for fit in padded])
-        return HeldOut(rows, weight[rows], np.array([t[0] for t in terms]), np.array([t[1][0] for t in terms]), seen)
-
-    def reported(self, mean_losses: Floats) -> Floats:
-        return mean_losses / 2 if self.target.n_classes else self.target.spread * np.sqrt(mean_losses)
+    fits: list[Fit]
+    voters: list[Fit]
+    replicas: list[list[Fit]]
+    held_out: HeldOut | None
 
 
 def learn(data: Training, settings: Settings) -> Result:
-    target = Target(len(settings.classes.labels)) if settings.classes else Target.numeric(data.sample)
-    problem = _Problem(data, settings, axes_of(data, settings.vocabulary, settings.directions), target)
-    held_out, (search, path) = problem.cross_validate()
+    n_classes = len(settings.classes.labels) if settings.classes else 0
+    target = Target.of(data.sample.y, data.sample.weight, settings.loss, n_classes)
+    axes = axes_of(data, settings.inputs)
+    problem = Problem(on_axes(data.sample, axes, target), axes, target.loss, settings.limits)
+    for _ in range(2 if settings.loss == "huber" else 0):
+        # Huber's threshold belongs to the size of the errors, which a first search shows.
+        pilot = voters.propose(problem.on(problem.points.weight, VOTER_ROWS))
+        target = target.with_errors((problem.points.y - pilot.eta(problem.points))[0], problem.points.weight)
+        problem = replace(problem, loss=target.loss)
+    search = _search(data, problem)
+    systems, losses = _Finisher(data, settings, problem, target, search).path()
+    if search.held_out is None:
+        # With too few rows to hold any out, use only a rule that cuts the deviance to a fraction.
+        size = int(len(losses) > 1 and losses[1] < losses[0] / 4)
+        return Result(systems, size, _reported(losses, target), np.full(len(losses), np.nan))
+    size = search.held_out.best_size(search.fits) if beats_chance(problem, search.fits) else 0
+    return Result(systems, size, _reported(losses, target), _reported(search.held_out.mean_deviances, target))
 
-    size = min(held_out.best_size(bool(settings.classes)), len(path) - 1) if held_out else _obvious_size(path)
-    path = search.polished_path(path, size, _POLISH_ROUNDS, np.random.default_rng(data.seed))
 
-    # Pruning the polished rules may show that fewer do the same job.
-    size = next(n for n, fit in enumerate(path) if fit.loss <= path[size].loss + _SAME_LOSS * path[0].loss)
+def _search(data: Training, problem: Problem) -> Search:
+    def fits_from(own: Problem, proposals: Sequence[Fit]) -> list[Fit]:
+        if not any(voter.rules for voter in proposals):
+            return [own.baseline]
+        trust = vote.tally(own, proposals)
+        return pruning.path(own, vote.elect(own, trust), trust)
 
-    if held_out and problem.n_folds == 1:
-        # That fold is still unseen, so it can judge the polished path itself.
-        held_out = problem.held_out(
-            search, path, on_axes(data.sample, problem.axes, problem.target), problem.held_weight(0)
+    if data.sample.count.sum() < _LEAST_ROWS_TO_VALIDATE:
+        proposals = [voters.propose(problem)]
+        return Search(fits_from(problem, proposals), proposals, [], None)
+    folds = [data.sample.fold_weight(fold, FOLDS) for fold in range(FOLDS)]
+    pairs = list(combinations(range(FOLDS), 2))
+
+    def without(*left_out: int) -> Floats:
+        return np.sum([weight for fold, weight in enumerate(folds) if fold not in left_out], axis=0)
+
+    def voter(pair: tuple[int, int]) -> Fit:
+        weight = without(*pair)
+        weight[np.random.default_rng([data.seed, *pair]).permutation(np.flatnonzero(weight))[VOTER_ROWS:]] = 0.0
+        return voters.propose(problem.on(weight))
+
+    def replica(fold: int | None) -> list[Fit]:
+        if fold is None:
+            return fits_from(problem, proposals)
+        return fits_from(
+            problem.on(without(fold), REPLICA_ROWS),
+            [v for v, pair in zip(proposals, pairs, strict=True) if fold in pair],
         )
 
-    rows = data.rows.map(on_axes, problem.axes, problem.target)
-    kept = rows.sum(_weight)
-    whole = replace(search.objective, rows=rows, n_rows=kept)
-    systems, losses = [], []
-    for count, fit in enumerate(path):
-        progress.report("Rounding", count, len(path))
-        mean_loss = replace(fit, loss=fit.loss * kept / search.objective.n_rows)
-        objective = whole.around(mean_loss)
-        if kept > search.objective.n_rows:
-            fit = objective.fit(fit.structure, fit.effects, _REFINING_STEPS)
-        fit, peaks = tidied(objective, fit)
-        systems.append(
-            to_system(
-                data,
-                settings.vocabulary,
-                settings.classes,
-                settings.max_terms,
-                problem.target,
-                objective,
-                fit,
-                peaks,
-            )
-        )
-        if held_out and not settings.classes:
-            errors = held_out.calibration(count, fit.loss / kept, problem.target.spread)
-            systems[-1] = systems[-1].replace(calibration=errors)
-        losses.append(fit.loss / kept)
-    unseen = held_out.mean_losses[: len(path)] if held_out else np.full(len(path), np.nan)
-    return Result(systems, size, problem.reported(np.array(losses)), problem.reported(unseen))
+    progress.report("Searching", 0, 2)
+    proposals = data.workers.apply(voter, pairs)
+    progress.report("Voting", 1, 2)
+    n_replicas = FOLDS if problem.n_rows < REPLICA_ROWS else FOLDS // 2
+    fits, *replicas = data.workers.apply(replica, [None, *range(n_replicas)])
+    return Search(fits, proposals, replicas, HeldOut.of(problem, folds[:n_replicas], replicas, len(fits)))
 
 
-def _weight(points: Points) -> float:
-    return float(points.weight.sum())
+def _reported(mean_deviances: Floats, target: Target) -> Floats:
+    if target.loss.link == "identity":
+        return target.spread * np.sqrt(mean_deviances)
+    return mean_deviances * {"poisson": target.spread, "gamma": 1.0, "log_loss": 0.5}[target.loss.name]
 
 
-def _obvious_size(path: list[Fit]) -> int:
-    """With too few rows to hold any out, use only a rule that cuts the loss to a fraction."""
-    return next((size for size, fit in enumerate(path[:2]) if fit.loss < path[0].loss / 4), 0)
+def _quadratic(points: Points, loss: Loss, layout: Layout, at: Floats) -> solver.Quadratic:
+    """The sums over one shard, in stretches that fit the processor's cache."""
+    total = None
+    for start in range(0, len(points.weight), 4096):
+        rows = slice(start, start + 4096)
+        design = layout.design(np.ascontiguousarray(points.x[:, rows]))
+        part = solver.quadratic(loss, points.y[:, rows], points.weight[rows], design, at)
+        total = part if total is None else total + part
+    assert total is not None
+    return total
+
+
+class _Finisher:
+    """Turns the fit of each size into a system: rounded, fitted to all rows, named and measured."""
+
+    def __init__(self, data: Training, settings: Settings, problem: Problem, target: Target, search: Search) -> None:
+        self._data, self._classes, self._problem = data, settings.classes, problem
+        self._target, self._search = target, search
+        self._rows: Rows | None = None if data.sample_is_all else data.rows.map(on_axes, problem.axes, target)
+        self._namer = Namer(list(settings.inputs.values()), problem.axes, data.sample, len(problem.points.y))
+        self._voters = [vote.Contributions(voter, problem.points) for voter in search.voters]
+
+    def path(self) -> tuple[list[FuzzySystem], Floats]:
+        """The systems, and their mean deviances."""
+        results = []
+        for size, fit in enumerate(self._search.fits):
+            progress.report("Rounding", size, len(self._search.fits))
+            results.append(self._finished(fit))
+        return [system for system, _ in results], np.array([loss for _, loss in results])
+
+    def _finished(self, fit: Fit) -> tuple[FuzzySystem, float]:
+        problem, sample, size = self._problem, self._data.sample, len(fit.rules)
+        fit, corners = finishing.with_short_corners(problem, fit)
+        fit = finishing.oriented(problem, fit)
+        layout = Layout(fit.rules)
+        design = layout.design(problem.points.x)
+        fit = problem.fitted(fit, design, is_settled=True)
+        if self._rows is not None:
+            # The sample's effects are so near that one step settles them.
+            here = self._rows.sum(_quadratic, problem.loss, layout, fit.effects)
+            step, _ = solver.newton_step(here, fit.effects.ravel(), problem.prior(fit))
+            fit = replace(fit, effects=fit.effects + step.reshape(fit.effects.shape))
+        inputs, rules = self._namer.named(fit.rules, corners)
+        if self._search.replicas:
+            rules = [rule.replace(recurrence=share) for rule, share in zip(rules, self._recurrence(fit), strict=True)]
+        system = FuzzySystem(tuple(inputs), self._outputs(), tuple(rules), Inference("sum"), self._classes)
+        variance_weight = sample.weight**2 / sample.count * problem.n_rows / self._data.n_rows
+        system = effects.with_effects(system, self._target, fit.effects, design, *problem.points[1:], variance_weight)
+        centred = design[1:] - (design[1:] @ sample.weight / problem.n_rows)[:, None]
+        order = np.argsort(-(centred**2 @ sample.weight) * (fit.effects[:, 1:] ** 2).sum(axis=0), kind="stable")
+        system = system.replace(rules=[system.rules[index] for index in order], calibration=self._calibration(size))
+        return system, fit.deviance / problem.n_rows
+
+    def _recurrence(self, fit: Fit) -> list[float]:
+        """The replicas say how often this whole method finds a rule. The many voters make that less coarse."""
+        points, size = self._problem.points, len(fit.rules)
+        own = vote.Contributions(fit, points)
+        replicas = [vote.Contributions(of_size(fits, size), points) for fits in self._search.replicas]
+        return np.round((own.found_in(replicas) + own.found_in(self._voters)) / 2, 2).tolist()
+
+    def _calibration(self, size: int) -> Calibration | None:
+        held_out = self._search.held_out
+        if held_out is None or self._classes is not None:
+            return None
+        return Calibration.of(self._target.spread * (held_out.y - held_out.predictions[size]), held_out.weight)
+
+    def _outputs(self) -> tuple[Output, ...]:
+        classes = self._classes
+        if classes is None:
+            return (Output(self._data.target, self._data.target_range),)
+        events = classes.labels if classes.link == "softmax" else [f"{classes.name} = {classes.labels[1]}"]
+        return tuple(Output(f"log-odds({event})", (-5.0, 5.0)) for event in events)

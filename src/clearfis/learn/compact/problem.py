@@ -1,0 +1,140 @@
+"""Rules fitted to some rows, and what the search needs to know of such a fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from clearfis.arrays import Floats
+from clearfis.learn import effects, solver
+from clearfis.learn.compact.axes import Axis, Points, Scale
+from clearfis.learn.compact.constants import CONDITION_COST, CORNER_COST, CORNER_DISCOUNT, LEAST_NOVELTY, LEAST_ROWS
+from clearfis.learn.compact.premises import Among, Layout, Premise, demanded_sign, inner_corners
+from clearfis.system.losses import Loss
+
+
+class Limits(NamedTuple):
+    """`conditions` is the most in all rules together, `length` the most in one, and `terms` the most on an input."""
+
+    rules: int
+    conditions: int
+    terms: int
+    length: int
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`effects` is (outputs, 1 + rules), with the baseline first."""
+
+    rules: tuple[Premise, ...]
+    effects: Floats
+    deviance: float = 0.0
+    dispersion: float = 0.0
+
+    def without(self, index: int) -> "Fit":
+        rules = (*self.rules[:index], *self.rules[index + 1 :])
+        return replace(self, rules=rules, effects=np.delete(self.effects, 1 + index, axis=1))
+
+    def eta(self, points: Points) -> Floats:
+        return np.dot(self.effects, Layout(self.rules).design(points.x))
+
+
+class Linearised(NamedTuple):
+    """The loss near a fit as weighted least squares, with one `weight` for each row that all outputs share.
+
+    `gradient` (outputs, rows) and `effects` are scaled by output to make up for that. `bounds` are the ridge, the least
+    variance of a rule, and the least share of that which it must have to itself.
+    """
+
+    weight: Floats
+    gradient: Floats
+    effects: Floats
+    bounds: tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Problem:
+    points: Points
+    axes: Sequence[Axis]
+    loss: Loss
+    limits: Limits
+    _costs: dict[Premise, float] = field(default_factory=dict)
+    _breadths: dict[Premise, float] = field(default_factory=dict)
+
+    def on(self, weight: Floats, most: int | None = None) -> "Problem":
+        """On the first `most` of the rows that have some of this weight."""
+        return replace(self, points=self.points.with_weight(weight, most))
+
+    @cached_property
+    def n_rows(self) -> float:
+        return float(self.points.weight.sum())
+
+    @cached_property
+    def baseline(self) -> Fit:
+        start = self.loss.baseline(self.points.y, self.points.weight)[:, None]
+        return self.fitted(Fit((), start), np.ones((1, len(self.points.weight))))
+
+    def signs(self, rules: Sequence[Premise]) -> list[int | None]:
+        return [demanded_sign(rule, self.axes) for rule in rules] if self._has_directions else [0] * len(rules)
+
+    @cached_property
+    def _has_directions(self) -> bool:
+        return any(isinstance(axis, Scale) and axis.variable.direction for axis in self.axes)
+
+    def prior(self, fit: Fit, is_settled: bool = True) -> solver.Prior:
+        return effects.prior(self.loss, fit.dispersion, self.signs(fit.rules), fit.effects, is_settled)
+
+    def fitted(self, fit: Fit, design: Floats, is_settled: bool = False) -> Fit:
+        """With the best effects for its rules, whose design is (1 + rules, rows). See `effects.prior`."""
+        _, y, weight = self.points
+        best, here = solver.minimize(
+            lambda flat: solver.quadratic(self.loss, y, weight, design, flat.reshape(len(y), -1)),
+            fit.effects.ravel(),
+            self.prior(fit, is_settled),
+            steps=30,
+            tolerance=0.1 * fit.dispersion + 1e-14 * self.n_rows,
+        )
+        return self.as_fit(fit.rules, best.reshape(len(y), -1), here)
+
+    def as_fit(self, rules: tuple[Premise, ...], best: Floats, here: solver.Quadratic) -> Fit:
+        return Fit(rules, best, here.deviance, effects.dispersion_of(self.loss, here, self.n_rows, len(rules)))
+
+    def linearised(self, fit: Fit, design: Floats) -> Linearised:
+        _, y, weight = self.points
+        terms = self.loss.row_terms(y, np.dot(fit.effects, design))
+        shared = weight * terms.hessian.mean(axis=0) + 1e-12
+        # Each output's Hessian is taken as the shared one times a factor.
+        root_factors = np.sqrt((terms.hessian @ weight + 1e-12) / shared.sum())[:, None]
+        rows = min(LEAST_ROWS, self.n_rows / 10)
+        # Half a row of slack lets a rule on exactly that many rows through.
+        least_variance = max(rows - 0.5, rows / 2) * (1 - rows / self.n_rows) * shared.sum() / self.n_rows
+        bounds = effects.ridge(self.loss, fit.dispersion) + 1e-9 * shared.sum(), least_variance, LEAST_NOVELTY
+        return Linearised(shared, weight * terms.gradient / root_factors, fit.effects * root_factors, bounds)
+
+    def cost(self, rule: Premise) -> float:
+        """What a rule must gain, in units of the dispersion, to be more than the luck of the search."""
+        if rule not in self._costs:
+            groups = sum(self.group_cost(clause.axis) for clause in rule if isinstance(clause, Among))
+            further_effects = len(self.points.y) - 1
+            self._costs[rule] = (
+                CONDITION_COST * len(rule) + CORNER_COST * inner_corners(rule) + groups + further_effects
+            )
+        return self._costs[rule]
+
+    def breadth(self, rule: Premise) -> float:
+        """The discount on a rule's gain for the corners that it has inside continuous ranges."""
+        if rule not in self._breadths:
+            continuous = tuple(clause for clause in rule if self._is_continuous[clause.axis])
+            self._breadths[rule] = CORNER_DISCOUNT ** inner_corners(continuous)
+        return self._breadths[rule]
+
+    @cached_property
+    def _is_continuous(self) -> list[bool]:
+        return [isinstance(axis, Scale) and not axis.discrete for axis in self.axes]
+
+    def group_cost(self, index: int) -> float:
+        """Splitting levels by chance gains about one unit for each level beyond two."""
+        axis = self.axes[index]
+        return 0.0 if isinstance(axis, Scale) else axis.size - 2.0

@@ -1,0 +1,55 @@
+"""What models that never saw a fold make of it: how many rules help, and how large the errors are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from clearfis.arrays import Floats
+from clearfis.learn.compact.constants import CONDITION_COST, NEGLIGIBLE, WORTH_A_CONDITION
+from clearfis.learn.compact.problem import Fit, Problem
+
+
+def of_size(fits: Sequence[Fit], size: int) -> Fit:
+    return fits[min(size, len(fits) - 1)]
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """For each size and held-out row, the deviance and the first output's prediction; and the rows' `y` and weights."""
+
+    deviances: Floats
+    predictions: Floats
+    y: Floats
+    weight: Floats
+
+    @classmethod
+    def of(cls, problem: Problem, folds: Sequence[Floats], paths: Sequence[Sequence[Fit]], n_sizes: int) -> "HeldOut":
+        """`folds` are the rows' weights in each, and `paths` the models that were made without it."""
+        parts = []
+        for fold, fits in zip(folds, paths, strict=True):
+            points = problem.points.with_weight(fold)
+            etas = [of_size(fits, size).eta(points) for size in range(n_sizes)]
+            deviances = [problem.loss.row_terms(points.y, eta).deviance for eta in etas]
+            parts.append((deviances, [problem.loss.mean(eta)[0] for eta in etas], points.y[0], points.weight))
+        return cls(*(np.concatenate(pieces, axis=-1) for pieces in zip(*parts, strict=True)))
+
+    @property
+    def mean_deviances(self) -> Floats:
+        return self.deviances @ self.weight / self.weight.sum()
+
+    def best_size(self, fits: Sequence[Fit]) -> int:
+        means = self.mean_deviances
+        n_conditions = np.array([sum(map(len, fit.rules)) for fit in fits])
+        return int(np.argmin(np.log(means + NEGLIGIBLE * means[0] + 1e-300) + WORTH_A_CONDITION * n_conditions))
+
+
+def beats_chance(problem: Problem, fits: Sequence[Fit]) -> bool:
+    """Whether some model gains more than a search over this many inputs would find in pure noise.
+
+    Of the held-out scores of many sizes one often beats the baseline by luck, so they cannot tell. The best of m idle
+    inputs gains about 2 log m (Foster and George, 1994), and each condition is charged that and its cost once more.
+    """
+    for_each = 2 * np.log(max(len(problem.axes), 1)) + CONDITION_COST
+    costs = (sum(problem.cost(rule) + for_each * len(rule) for rule in fit.rules) for fit in fits)
+    return any(fits[0].deviance - fit.deviance > fit.dispersion * cost for fit, cost in zip(fits, costs, strict=True))

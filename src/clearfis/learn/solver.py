@@ -1,0 +1,123 @@
+"""Penalised Newton steps for the effects of a weighted sum, under any loss. Learning and refitting share them.
+
+Parameters are the effects (outputs, 1 + rules), flattened, and then any others, such as corners.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from clearfis.arrays import Floats
+from clearfis.system.losses import Loss
+
+_HALVINGS = 3
+
+
+@dataclass(frozen=True)
+class Quadratic:
+    """Sums over rows. Near the parameters the deviance is `deviance` + 2 `gradient` . d + d . `hessian` . d.
+
+    `squared_gradient` over `total_hessian` is the dispersion: for squared error, the variance of the noise.
+    """
+
+    deviance: float
+    gradient: Floats
+    hessian: Floats
+    squared_gradient: float
+    total_hessian: float
+
+    def __add__(self, other: "Quadratic") -> "Quadratic":
+        return Quadratic(*(getattr(self, name) + getattr(other, name) for name in self.__dataclass_fields__))
+
+    @property
+    def dispersion(self) -> float:
+        return self.squared_gradient / max(self.total_hessian, 1e-300)
+
+
+class Prior(NamedTuple):
+    """For each parameter a Gaussian prior, as the penalty `precision` (value - `mean`)^2, and its bounds."""
+
+    mean: Floats
+    precision: Floats
+    lower: Floats
+    upper: Floats
+
+    def penalty(self, parameters: Floats) -> float:
+        return float(self.precision @ (parameters - self.mean) ** 2)
+
+
+def quadratic(
+    loss: Loss, y: Floats, weight: Floats, design: Floats, effects: Floats, others: Floats | None = None
+) -> Quadratic:
+    """`design` is (1 + rules, rows). `others` (outputs, parameters, rows) are eta's derivatives by further ones."""
+    eta = np.dot(effects, design)
+    terms = loss.row_terms(y, eta)
+    (n_outputs, size), n_others = effects.shape, 0 if others is None else others.shape[1]
+    is_softmax = loss.link == "logit" and n_outputs > 1
+    # Softmax's Hessian by eta is diag(p) - pp'.
+    diagonal = loss.mean(eta) if is_softmax else terms.hessian
+    total = n_outputs * size + n_others
+    gradient, hessian = np.zeros(total), np.zeros((total, total))
+    expected = np.zeros((total, len(weight))) if is_softmax else None
+    root = np.sqrt(weight * diagonal + 1e-200)
+    for output in range(n_outputs):
+        scaled = np.empty((size + n_others, len(weight)))
+        np.multiply(design, root[output], out=scaled[:size])
+        if others is not None:
+            np.multiply(others[output], root[output], out=scaled[size:])
+        own = np.append(output * size + np.arange(size), np.arange(total - n_others, total))
+        # np.dot releases the GIL, which @ keeps when its result is small.
+        hessian[own[:, None], own] += np.dot(scaled, scaled.T)
+        gradient[own] += np.dot(scaled, weight * terms.gradient[output] / root[output])
+        if expected is not None:
+            expected[own] += scaled * np.sqrt(diagonal[output])
+    if expected is not None:
+        hessian -= np.dot(expected, expected.T)
+    sums = (float(np.dot(values, weight).sum()) for values in (terms.gradient**2, terms.hessian))
+    return Quadratic(float(np.dot(terms.deviance, weight)), gradient, hessian, *sums)
+
+
+def minimize(
+    quadratic_at: Callable[[Floats], Quadratic], start: Floats, prior: Prior, steps: int, tolerance: float = 0.0
+) -> tuple[Floats, Quadratic]:
+    """Take up to `steps` Newton steps, until one promises to gain less than `tolerance`."""
+    parameters = np.clip(start, prior.lower, prior.upper)
+    here = quadratic_at(parameters)
+    for _ in range(steps):
+        step, promised = newton_step(here, parameters, prior)
+        if not promised > tolerance:
+            break
+        for _ in range(_HALVINGS):
+            moved = np.clip(parameters + step, prior.lower, prior.upper)
+            there = quadratic_at(moved)
+            if there.deviance + prior.penalty(moved) <= here.deviance + prior.penalty(parameters):
+                break
+            step /= 2
+        else:
+            break
+        parameters, here = moved, there
+    return parameters, here
+
+
+def newton_step(here: Quadratic, parameters: Floats, prior: Prior) -> tuple[Floats, float]:
+    """The best step within the bounds on the quadratic model, and the gain that the model promises for it."""
+    gradient = here.gradient + prior.precision * (parameters - prior.mean)
+    hessian = posterior_precision(here, prior)
+    step: Floats = np.linalg.solve(hessian, -gradient).astype(float)
+    is_free = np.ones(len(step), dtype=bool)
+    # Parameters that would pass a bound stop at it, and the others are solved for again.
+    while (is_out := is_free & ((parameters + step < prior.lower) | (parameters + step > prior.upper))).any():
+        step[is_out] = (np.clip(parameters + step, prior.lower, prior.upper) - parameters)[is_out]
+        is_free &= ~is_out
+        rest = gradient[is_free] + hessian[is_free][:, ~is_free] @ step[~is_free]
+        step[is_free] = np.linalg.solve(hessian[is_free][:, is_free], -rest)
+    return step, float(-step @ (2 * gradient + hessian @ step))
+
+
+def posterior_precision(here: Quadratic, prior: Prior) -> Floats:
+    # The trace's share keeps the matrix invertible where nothing pins a parameter down, as with softmax's baselines.
+    precision = here.hessian.copy()
+    precision.flat[:: len(precision) + 1] += prior.precision + 1e-12 * here.hessian.trace() + 1e-200
+    return precision

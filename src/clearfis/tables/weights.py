@@ -1,0 +1,58 @@
+"""How much each row counts."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clearfis.arrays import Floats
+from clearfis.errors import ClearfisError, listing
+from clearfis.tables.frames import unmasked
+
+
+def amounts(given: Any, parameter: str, n_rows: int) -> Floats:
+    """Weights, counts or exposures, shape (rows,). None gives every row 1."""
+    try:
+        values = unmasked(1.0 if given is None else given).astype(float)
+    except (TypeError, ValueError):
+        raise ClearfisError(f"{parameter} must hold numbers.") from None
+    if values.shape not in ((), (n_rows,)):
+        raise ClearfisError(f"{parameter} has shape {values.shape}; expected ({n_rows},).")
+    if not np.isfinite(values).all() or (values < 0).any():
+        raise ClearfisError(f"{parameter} must hold finite numbers that are not negative.")
+    if not values.any():
+        raise ClearfisError(f"Every weight in {parameter} is zero; at least one must be above zero.")
+    return np.broadcast_to(values, n_rows)
+
+
+def exposures(given: Any, n_rows: int) -> Floats:
+    values = amounts(given, "exposure", n_rows)
+    if not values.all():
+        raise ClearfisError(f"exposure must be above 0, but row {int(values.argmin()) + 1} has 0. Drop such rows.")
+    return values
+
+
+def effective(weight: Floats, count: Floats | float = 1.0) -> Floats:
+    """Relative weights times counts, scaled to add up to Kish's effective sample size.
+
+    Uneven weights are less evidence than even ones, and never more.
+    """
+    # Rounding the ratios makes weights that differ by a factor give the very same model.
+    ratios = (weight / weight.max()).astype(np.float32).astype(float)
+    if not (total := np.sum(ratios * count)):
+        raise ClearfisError("Every row has a weight or a count of zero.")
+    return ratios * count * (total / np.sum(ratios**2 * count))
+
+
+def by_class(class_weight: Any, classes: pd.Series, weight: Floats) -> Floats:
+    """Each row's class weight. "balanced" gives every class the same total of `weight`."""
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        codes, _ = pd.factorize(classes)
+        return 1 / np.maximum(np.bincount(codes, weight), 1e-300)[codes]
+    if not isinstance(class_weight, Mapping):
+        raise ClearfisError(f"class_weight must be None, 'balanced' or a dict by class, not {class_weight!r}.")
+    known = set(classes)
+    if (unknown := set(class_weight) - known) and known - set(class_weight):
+        raise ClearfisError(f"class_weight names {listing(unknown)}, but the classes are {listing(sorted(known))}.")
+    return amounts([class_weight.get(label, 1.0) for label in classes], "class_weight", len(classes))
