@@ -53,7 +53,7 @@ def test_scikit_learn_checks(estimator, check):
         ("energy", 0.995),
         ("yacht", 0.995),
         ("bike_day", 0.86),
-        ("bike_hour", 0.875),
+        ("bike_hour", 0.88),
         ("power_plant", 0.943),
         ("steel", 0.997),
         ("superconductivity", 0.81),

@@ -126,8 +126,13 @@ def test_no_swap_improves_on_what_stepwise_chooses(seed):
     candidates = Candidates(
         np.zeros(12), np.ones(12), np.zeros(12), np.zeros(12, int), np.arange(12)[:, None].copy(), np.arange(12)
     )
-    table = np.column_stack([columns @ columns.T, columns @ y])
-    chosen = set(np.flatnonzero(stepwise(table, np.array([0, 1]), candidates, (4, 4, 1), 1e-9, False)))
+    chosen = set(
+        np.flatnonzero(
+            stepwise(
+                columns @ columns.T, columns @ y[:, None], 0.0, np.array([0, 1]), candidates, (4, 4, 1), 1e-9, False
+            )
+        )
+    )
     others = [list(chosen - {old} | {new}) for old in chosen for new in set(range(12)) - chosen]
     assert len(chosen) == 4
     assert squared_error(columns[list(chosen)], y, weight) <= min(squared_error(columns[o], y, weight) for o in others)

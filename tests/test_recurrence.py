@@ -60,3 +60,11 @@ def test_the_order_of_the_rows_and_their_units_do_not_matter(plant):
     np.testing.assert_allclose(
         CompactRegressor().fit(1000 * X, y / 10).predict(1000 * X), model.predict(X) / 10, rtol=1e-4
     )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_rule_repeats_another_where_effects_are_shrunk(seed):
+    rng = np.random.default_rng(seed)
+    X = np.column_stack([rng.random((60, 2)), rng.integers(0, 2, (60, 2))])
+    largest = CompactRegressor().fit(X, X.sum(axis=1) + rng.normal(size=60)).path_.popitem()[1]
+    assert np.abs(np.triu(np.corrcoef(largest.firing(X).T), 1)).max() < 0.99

@@ -4,6 +4,7 @@ The shards depend on the data alone and are added up in order, so threads do not
 """
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -54,20 +55,37 @@ class Rows(Protocol):
 
 
 class Threads:
-    """Applies a function to a list, giving each thread one stretch of it."""
+    """Applies a function to a list. Each thread takes the next item when it is free; the results keep their order."""
 
     def __init__(self, pool: ThreadPoolExecutor | None = None, size: int = 1) -> None:
         self._pool, self._size = pool, size
 
     def apply(self, function: Callable[..., Any], items: Sequence[Any], *args: Any) -> list[Any]:
-        def run(stretch: Sequence[Any]) -> list[Any]:
-            return [function(item, *args) for item in stretch]
-
         if self._pool is None or len(items) < 2:
-            return run(items)
-        own, *others = (items[part] for part in _even_slices(len(items), min(self._size, len(items))))
-        pending = [self._pool.submit(run, stretch) for stretch in others]
-        return reduce(add, (future.result() for future in pending), run(own))
+            return [function(item, *args) for item in items]
+        results: list[Any] = [None] * len(items)
+        waiting = deque(enumerate(items))
+
+        def run() -> None:
+            try:
+                while (task := _next(waiting)) is not None:
+                    results[task[0]] = function(task[1], *args)
+            finally:
+                # After an error or an interruption the other threads stop too.
+                waiting.clear()
+
+        pending = [self._pool.submit(run) for _ in range(min(self._size, len(items)) - 1)]
+        run()
+        for future in pending:
+            future.result()
+        return results
+
+
+def _next(waiting: deque[tuple[int, Any]]) -> tuple[int, Any] | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
 
 
 @cache

@@ -18,22 +18,20 @@ SPARE_RULES = 4
 # A voter's gain counts this much for each further condition, so main effects come first. Once they are in, the second
 # figure holds.
 EARLY_DISCOUNT, LATE_DISCOUNT = 0.5, 0.7
-# It counts this much for each corner inside a continuous range, since narrow shapes are the ones that do not recur.
-CORNER_DISCOUNT = 0.85
+# It counts this much for each corner inside a range, since narrow shapes are the ones that do not recur. The corners
+# of a discrete input have fewer places to go, and take the second figure.
+CORNER_DISCOUNT, DISCRETE_CORNER_DISCOUNT = 0.85, 0.92
 # What luck alone gains by picking a condition or a corner, in units of the dispersion. Akaike charges 2 a parameter.
 CONDITION_COST, CORNER_COST = 4.0, 2.0
 # Charging these shares of the deviance for each condition in turn shakes out rules that no single swap would.
 CONDITION_PRICES = (0.01, 0.04, 0.02)
-# Of the rule bases that this gives, one with a rule that no voter found must have this much less deviance.
-DOUBTFUL_RULE = 0.02
 
 # Rules whose strengths correlate this well get each other's votes, and at the second figure one recurs as the other.
 SAME_VOTE, RECURS = 0.95, 0.9
-# In the vote a rule's gain is multiplied by its share of the votes and by its corner discount, both to this power.
-# More is steadier and less accurate.
-VOTE_POWER = 0.5
+# A rule that no voter found must gain this share of all that the inputs explain, and one that all found need not.
+UNSUPPORTED_RULE = 0.005
 # A rule must cover about this many rows, and have this share of its variance to itself, or its effect means little.
-LEAST_ROWS, LEAST_NOVELTY = 5, 0.03
+LEAST_ROWS, LEAST_NOVELTY = 5, 0.02
 
 # The prior on a corner: half the space between knots. It tightens with the rows, to count as much as this many of them.
 CORNER_SD, CORNER_PRIOR_ROWS = 0.5, 1000.0

@@ -1,6 +1,6 @@
 """Choosing among given rules by stepwise regression."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -14,15 +14,23 @@ from clearfis.learn.compact.problem import Fit, Limits, Problem
 
 
 class Pool:
-    """Rules to choose from, each with the `trust`, from 0 to 1, by which its gain is multiplied."""
+    """Rules to choose from. The `charges`, in units of deviance, come off their gains, and `discounts` multiply."""
 
-    def __init__(self, problem: Problem, trust: Mapping[Premise, float]) -> None:
-        self._problem, self._rules = problem, list(trust)
-        self._position = {rule: index for index, rule in enumerate(trust)}
-        self._layout = Layout(self._rules)
+    def __init__(
+        self,
+        problem: Problem,
+        rules: Sequence[Premise],
+        *,
+        charges: Floats | float = 0.0,
+        discounts: Floats | float = 1.0,
+    ) -> None:
+        self._problem, self._rules = problem, rules
+        self._position = {rule: index for index, rule in enumerate(rules)}
+        self._layout = Layout(rules)
         self._design = self._layout.design(problem.points.x)
-        self._trust, self._signs = np.array(list(trust.values())), np.array(problem.signs(self._rules))
-        self._costs, self._lengths = np.array([(problem.cost(rule), len(rule)) for rule in trust]).T
+        self._charges, self._discounts = charges, discounts * np.ones(len(rules))
+        self._signs = np.array(problem.signs(rules))
+        self._costs, self._lengths = np.array([(problem.cost(rule), len(rule)) for rule in rules]).T
         # An expert's terms, and "is missing", do not count against the limit on terms.
         is_learned = np.array([not isinstance(axis, Gaps) and not axis.variable.terms for axis in problem.axes])
         self._inputs = np.where(is_learned[self._layout.axes], self._layout.axes, -1)
@@ -39,9 +47,9 @@ class Pool:
         ridge, least_variance, least_novelty = here.bounds
         gram = self._gram_for(here.weight)
         candidates = Candidates(
-            cost=fit.dispersion * self._costs + price * fit.deviance * self._lengths,
-            trust=self._trust,
-            least_residual=np.where(gram.diagonal() > least_variance, ridge + least_novelty * gram.diagonal(), np.inf),
+            cost=fit.dispersion * self._costs + self._charges + price * fit.deviance * self._lengths,
+            discount=self._discounts,
+            least_residual=np.where(gram.diagonal() > least_variance, least_novelty * gram.diagonal(), np.inf),
             signs=self._signs,
             conditions=self._layout.slots,
             inputs=self._inputs,
@@ -49,9 +57,8 @@ class Pool:
         # The gradient's own mean is the baseline's to take up.
         gradient = here.gradient - np.outer(here.gradient.sum(axis=1), here.weight / here.weight.sum())
         right_sides = gram[:, present] @ here.effects[:, 1:].T - np.dot(self._design[1:], gradient.T)
-        table = np.hstack([gram + ridge * np.eye(len(gram)), right_sides])
         least_change = 0.5 * fit.dispersion + 1e-9 * self._problem.baseline.deviance
-        chosen = stepwise(table, present, candidates, limits[:3], least_change, price > 0)
+        chosen = stepwise(gram, right_sides, ridge, present, candidates, limits[:3], least_change, price > 0)
         new_design = self._design[np.append(True, chosen)]
         # Newton's method starts from the effects that come closest to the present predictions.
         products = np.dot(new_design, new_design.T) + 1e-6 * np.eye(len(new_design))

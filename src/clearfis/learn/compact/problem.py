@@ -10,7 +10,12 @@ import numpy as np
 from clearfis.arrays import Floats
 from clearfis.learn import effects, solver
 from clearfis.learn.compact.axes import Axis, Points, Scale
-from clearfis.learn.compact.constants import CONDITION_COST, CORNER_COST, CORNER_DISCOUNT, LEAST_NOVELTY, LEAST_ROWS
+from clearfis.learn.compact.constants import (
+    CONDITION_COST,
+    CORNER_COST,
+    LEAST_NOVELTY,
+    LEAST_ROWS,
+)
 from clearfis.learn.compact.premises import Among, Layout, Premise, demanded_sign, inner_corners
 from clearfis.system.losses import Loss
 
@@ -26,12 +31,16 @@ class Limits(NamedTuple):
 
 @dataclass(frozen=True)
 class Fit:
-    """`effects` is (outputs, 1 + rules), with the baseline first."""
+    """`effects` is (outputs, 1 + rules), with the baseline first.
+
+    `dissent` is the sum, over the rules, of the share of voters that did not find them.
+    """
 
     rules: tuple[Premise, ...]
     effects: Floats
     deviance: float = 0.0
     dispersion: float = 0.0
+    dissent: float = 0.0
 
     def without(self, index: int) -> "Fit":
         rules = (*self.rules[:index], *self.rules[index + 1 :])
@@ -56,12 +65,14 @@ class Linearised(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
+    """`explained` is the share of the baseline's deviance that rules can explain, once that is known."""
+
     points: Points
     axes: Sequence[Axis]
     loss: Loss
     limits: Limits
+    explained: float = 1.0
     _costs: dict[Premise, float] = field(default_factory=dict)
-    _breadths: dict[Premise, float] = field(default_factory=dict)
 
     def on(self, weight: Floats, most: int | None = None) -> "Problem":
         """On the first `most` of the rows that have some of this weight."""
@@ -122,17 +133,6 @@ class Problem:
                 CONDITION_COST * len(rule) + CORNER_COST * inner_corners(rule) + groups + further_effects
             )
         return self._costs[rule]
-
-    def breadth(self, rule: Premise) -> float:
-        """The discount on a rule's gain for the corners that it has inside continuous ranges."""
-        if rule not in self._breadths:
-            continuous = tuple(clause for clause in rule if self._is_continuous[clause.axis])
-            self._breadths[rule] = CORNER_DISCOUNT ** inner_corners(continuous)
-        return self._breadths[rule]
-
-    @cached_property
-    def _is_continuous(self) -> list[bool]:
-        return [isinstance(axis, Scale) and not axis.discrete for axis in self.axes]
 
     def group_cost(self, index: int) -> float:
         """Splitting levels by chance gains about one unit for each level beyond two."""

@@ -1,15 +1,16 @@
 """Tuning the chosen rules' corners, and dropping rules one by one to get a model of every size."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from clearfis.arrays import Floats
 from clearfis.learn import solver
+from clearfis.learn.compact import vote
 from clearfis.learn.compact.axes import Scale
 from clearfis.learn.compact.constants import CORNER_PRIOR_ROWS, CORNER_SD
-from clearfis.learn.compact.pool import Pool
 from clearfis.learn.compact.premises import Landmark, Layout, Premise, Span, landmarks, moved
 from clearfis.learn.compact.problem import Fit, Problem
 
@@ -25,23 +26,24 @@ class _Tuned(NamedTuple):
     drop_costs: Floats
 
 
-def path(problem: Problem, fit: Fit, trust: Mapping[Premise, float]) -> list[Fit]:
-    """Element k has k rules. `trust` has the rules of `fit`, and the others that may take a place."""
+def path(problem: Problem, fit: Fit, shares: Mapping[Premise, float]) -> list[Fit]:
+    """Element k has k rules. `shares` has the votes for the rules of `fit`, and the others that may take a place."""
     if not fit.rules:
         return [problem.baseline]
     fit, homes, _ = _tuned(problem, fit, {landmark: landmark[1] for landmark in landmarks(fit.rules)}, steps=3)
     # Rules that only mended a corner now have nothing to do, and others can take their places.
     places = {(axis, home): at for (axis, at), home in homes.items()}
-    pool = dict(zip(moved(list(trust), places), trust.values(), strict=True))
-    fit = Pool(problem, {rule: pool[rule] for rule in pool if _is_in_order(rule)}).improved(fit, problem.limits)
+    pairs = zip(moved(list(shares), places), shares.values(), strict=True)
+    pool = vote.pool_of(problem, {rule: share for rule, share in pairs if _is_in_order(rule)})
+    fit = pool.improved(fit, problem.limits)
     homes = {landmark: homes.get(landmark, landmark[1]) for landmark in landmarks(fit.rules)}
     fits: list[Fit] = []
     while fit.rules:
         fit, homes, costs = _tuned(problem, fit, homes, steps=1 if fits else 5)
-        fits.append(fit)
-        at_home = moved(fit.rules, homes)
-        net = costs - fit.dispersion * np.array([problem.cost(rule) for rule in at_home])
-        fit = fit.without(int(np.minimum(net, net * [trust[rule] for rule in at_home]).argmin()))
+        at_home = {rule: shares[rule] for rule in moved(fit.rules, homes)}
+        fits.append(replace(fit, dissent=len(at_home) - sum(at_home.values())))
+        net = costs - vote.charges(problem, at_home.values()) - fit.dispersion * np.array([*map(problem.cost, at_home)])
+        fit = fit.without(int(net.argmin()))
     return [problem.baseline, *reversed(fits)]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clearfis.arrays import Floats
-from clearfis.learn.compact.constants import CONDITION_COST, NEGLIGIBLE, WORTH_A_CONDITION
+from clearfis.learn.compact.constants import CONDITION_COST, NEGLIGIBLE, UNSUPPORTED_RULE, WORTH_A_CONDITION
 from clearfis.learn.compact.problem import Fit, Problem
 
 
@@ -41,7 +41,12 @@ class HeldOut:
     def best_size(self, fits: Sequence[Fit]) -> int:
         means = self.mean_deviances
         n_conditions = np.array([sum(map(len, fit.rules)) for fit in fits])
-        return int(np.argmin(np.log(means + NEGLIGIBLE * means[0] + 1e-300) + WORTH_A_CONDITION * n_conditions))
+        # Each size's figure is noisy, and its neighbours know something about it.
+        means[2:-1] += np.diff(means[1:], 2) / 4
+        # A condition's price is a share of what is left to explain or, where the inputs tell little, of what they tell.
+        stake = min(means.min() + NEGLIGIBLE * means[0], means[0] - means.min())
+        charges = UNSUPPORTED_RULE * (means[0] - means.min()) * np.array([fit.dissent for fit in fits])
+        return int(np.argmin(means + WORTH_A_CONDITION * stake * n_conditions + charges))
 
 
 def beats_chance(problem: Problem, fits: Sequence[Fit]) -> bool:

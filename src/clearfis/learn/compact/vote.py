@@ -1,7 +1,7 @@
 """Choosing from the voters' rules by their gain and their votes, and how often the chosen ones recur."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -25,7 +25,7 @@ def _standardised(values: Floats, weight: Floats) -> Floats:
 
 
 def tally(problem: Problem, voters: Sequence[Fit]) -> dict[Premise, float]:
-    """The trust in the voters' rules, in their parts, and in their interactions turned every way."""
+    """The share of the votes for each of the voters' rules, their parts, and their interactions turned every way."""
     proposed = {rule: None for voter in voters for rule in voter.rules}
     related = [other for rule in proposed if len(rule) > 1 for other in (*parts(rule), *turned(rule, problem.axes))]
     rules = list(proposed | dict.fromkeys(related))
@@ -35,27 +35,31 @@ def tally(problem: Problem, voters: Sequence[Fit]) -> dict[Premise, float]:
     is_alike = np.abs(np.dot(scaled, scaled[: len(proposed)].T)) >= constants.SAME_VOTE
     column = {rule: index for index, rule in enumerate(proposed)}
     votes = np.sum([is_alike[:, [column[rule] for rule in voter.rules]].any(axis=1) for voter in voters], axis=0)
-    # Half a vote keeps a rule that only stands near a proposed one in the running.
+    # Half a vote more for each keeps a rule that only stands near a proposed one in the running.
     shares = ((votes + 0.5) / (len(voters) + 0.5)).tolist()
     kept = np.sort(np.argsort(-votes, kind="stable")[: _POOL_SHARE * max(problem.limits.rules, 16)])
-    return {rules[index]: (shares[index] * problem.breadth(rules[index])) ** constants.VOTE_POWER for index in kept}
+    return {rules[index]: shares[index] for index in kept}
 
 
-def elect(problem: Problem, trust: dict[Premise, float]) -> Fit:
+def charges(problem: Problem, shares: Iterable[float]) -> Floats:
+    """What rules with these shares of the votes must gain for the votes that they lack."""
+    return constants.UNSUPPORTED_RULE * problem.explained * problem.baseline.deviance * (1 - np.array(list(shares)))
+
+
+def pool_of(problem: Problem, shares: Mapping[Premise, float]) -> Pool:
+    return Pool(problem, list(shares), charges=charges(problem, shares.values()))
+
+
+def elect(problem: Problem, shares: Mapping[Premise, float]) -> Fit:
     """The best rules within the limits."""
-    pool, limits, fit = Pool(problem, trust), problem.limits, problem.baseline
+    pool, limits, fit = pool_of(problem, shares), problem.limits, problem.baseline
     # The dispersion, and under most losses the rows' weights, are known better once some rules are in.
-    for share in (0.25, 0.5, 0.75, 1.0) if problem.loss.link == "logit" else (0.5, 1.0):
-        fit = pool.improved(fit, limits._replace(rules=math.ceil(share * limits.rules)))
+    for part in (0.25, 0.5, 0.75, 1.0) if problem.loss.link == "logit" else (0.5, 1.0):
+        fit = pool.improved(fit, limits._replace(rules=math.ceil(part * limits.rules)))
     fits = [fit]
     for price in constants.CONDITION_PRICES:
         fits.append(pool.improved(pool.improved(fits[-1], limits, price), limits))
-    floor = constants.NEGLIGIBLE * problem.baseline.deviance + 1e-300
-
-    def demerit(fit: Fit) -> float:
-        return math.log(fit.deviance + floor) + constants.DOUBTFUL_RULE * sum(1 - trust[rule] for rule in fit.rules)
-
-    return min(fits, key=demerit)
+    return min(fits, key=lambda fit: fit.deviance + charges(problem, map(shares.__getitem__, fit.rules)).sum())
 
 
 class Contributions:

@@ -2,7 +2,7 @@
 
 from functools import cache
 from itertools import combinations
-from math import inf
+from math import inf, prod
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from clearfis.learn.compact.premises import (
     Layout,
     Premise,
     Span,
+    inner_corners,
     landmarks,
     parts,
     premise,
@@ -43,9 +44,14 @@ def propose(problem: Problem) -> Fit:
         if not shortlist or fit.deviance <= 1e-9 * problem.baseline.deviance:
             break
         discount = constants.EARLY_DISCOUNT if size <= most / 2 else constants.LATE_DISCOUNT
-        trust = {rule: discount ** (len(rule) - 1) * problem.breadth(rule) for rule in (*fit.rules, *shortlist)}
-        fit = Pool(problem, trust).improved(fit, limits._replace(rules=int(size)))
+        rules = list(dict.fromkeys([*fit.rules, *shortlist]))
+        discounts = np.array([discount ** (len(rule) - 1) * grid.shape_discount(rule) for rule in rules])
+        fit = Pool(problem, rules, discounts=discounts).improved(fit, limits._replace(rules=int(size)))
     return fit
+
+
+def _corner_discount(scale: Scale) -> float:
+    return constants.DISCRETE_CORNER_DISCOUNT if scale.discrete else constants.CORNER_DISCOUNT
 
 
 @cache
@@ -64,6 +70,7 @@ class _Grid:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
+        self._discounts: dict[Clause, float] = {}
         self._scanned: dict[Premise, int] = {}
         self._knots = [axis.knots if isinstance(axis, Scale) else np.arange(float(axis.size)) for axis in problem.axes]
         places = [np.interp(x, own, np.arange(len(own))) for x, own in zip(problem.points.x, self._knots, strict=True)]
@@ -79,7 +86,14 @@ class _Grid:
         ramp, side = (1, 1) if scale.variable.terms else (n_knots, _LONGEST_SIDE)
         shapes = _shapes(n_knots, ramp, 0 if scale.variable.direction else side)
         n_inner = ((shapes > 0) & (shapes < n_knots - 1)).sum(axis=1).astype(float)
-        return shapes, n_inner, (1.0 if scale.discrete else constants.CORNER_DISCOUNT) ** n_inner
+        return shapes, n_inner, _corner_discount(scale) ** n_inner
+
+    def shape_discount(self, rule: Premise) -> float:
+        for clause in rule:
+            if clause not in self._discounts:
+                scale = self._scales.get(clause.axis)
+                self._discounts[clause] = _corner_discount(scale) ** inner_corners((clause,)) if scale else 1.0
+        return prod(map(self._discounts.__getitem__, rule))
 
     def shortlist(self, fit: Fit) -> list[Premise]:
         """The most promising ways to extend a present rule, a part of one, or nothing, by one condition."""

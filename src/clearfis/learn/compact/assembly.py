@@ -1,0 +1,113 @@
+"""From the search's fits to systems: rounded, fitted to all rows, named and measured."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from clearfis import progress
+from clearfis.arrays import Floats
+from clearfis.learn import effects, solver
+from clearfis.learn.compact import finishing, vote
+from clearfis.learn.compact.axes import Points, on_axes
+from clearfis.learn.compact.naming import Namer
+from clearfis.learn.compact.premises import Layout
+from clearfis.learn.compact.problem import Fit, Problem
+from clearfis.learn.compact.search import Search
+from clearfis.learn.compact.validation import of_size
+from clearfis.learn.effects import Target
+from clearfis.learn.rows import Training
+from clearfis.system import Classes, FuzzySystem, Inference, Output
+from clearfis.system.evidence import Calibration
+from clearfis.system.losses import Loss
+from clearfis.system.variables import Input
+
+# Long enough for threads to run without waiting on each other.
+_ROWS_AT_ONCE = 16_384
+
+
+def _quadratics(points: Points, loss: Loss, fits: Sequence[Fit]) -> np.ndarray:
+    """The sums over one shard for each fit, as an array of objects that adds up element by element."""
+    layouts, parts = [Layout(fit.rules) for fit in fits], []
+    for start in range(0, len(points.weight), _ROWS_AT_ONCE):
+        x, y, weight = (np.ascontiguousarray(values[..., start : start + _ROWS_AT_ONCE]) for values in points)
+        sums = [
+            solver.quadratic(loss, y, weight, own.design(x), f.effects) for own, f in zip(layouts, fits, strict=True)
+        ]
+        parts.append(np.array(sums, dtype=object))
+    return reduce(add, parts)
+
+
+class Assembler:
+    def __init__(
+        self,
+        data: Training,
+        inputs: Sequence[Input],
+        classes: Classes | None,
+        problem: Problem,
+        target: Target,
+        search: Search,
+    ) -> None:
+        self._data, self._classes, self._problem, self._target, self._search = data, classes, problem, target, search
+        self._namer = Namer(inputs, problem.axes, data.sample, len(problem.points.y))
+        self._voters = [vote.Contributions(voter, problem.points) for voter in search.voters]
+
+    def path(self) -> tuple[list[FuzzySystem], Floats]:
+        """The system of each size, and their mean deviances."""
+        workers = self._data.workers
+        fits, corners = zip(*workers.apply(self._tidied, self._search.fits), strict=True)
+        progress.report("Rounding", 2, 3)
+        settled = fits if self._data.sample_is_all else self._on_all_rows(fits)
+        systems = workers.apply(lambda pair: self._system(*pair), list(zip(settled, corners, strict=True)))
+        return systems, np.array([fit.deviance for fit in fits]) / self._problem.n_rows
+
+    def _tidied(self, fit: Fit) -> tuple[Fit, finishing.Corners]:
+        problem = self._problem
+        fit, corners = finishing.with_short_corners(problem, fit)
+        fit = finishing.oriented(problem, fit)
+        return problem.fitted(fit, Layout(fit.rules).design(problem.points.x), is_settled=True), corners
+
+    def _on_all_rows(self, fits: Sequence[Fit]) -> list[Fit]:
+        """The sample's effects are so near that one step settles them."""
+        problem, result = self._problem, []
+        sums = self._data.rows.map(on_axes, problem.axes, self._target).sum(_quadratics, problem.loss, fits)
+        for fit, here in zip(fits, sums, strict=True):
+            step, _ = solver.newton_step(here, fit.effects.ravel(), problem.prior(fit))
+            result.append(replace(fit, effects=fit.effects + step.reshape(fit.effects.shape)))
+        return result
+
+    def _system(self, fit: Fit, corners: finishing.Corners) -> FuzzySystem:
+        """Its rules come in the order of the variance of their contributions."""
+        problem, (x, y, weight) = self._problem, self._problem.points
+        inputs, rules = self._namer.named(fit.rules, corners)
+        if self._search.replicas:
+            rules = [rule.replace(recurrence=share) for rule, share in zip(rules, self._recurrence(fit), strict=True)]
+        system = FuzzySystem(tuple(inputs), self._outputs(), tuple(rules), Inference("sum"), self._classes)
+        design = Layout(fit.rules).design(x)
+        variance_weight = weight**2 / self._data.sample.count * problem.n_rows / self._data.n_rows
+        system = effects.with_effects(system, self._target, fit.effects, design, y, weight, variance_weight)
+        centred = design[1:] - (design[1:] @ weight / problem.n_rows)[:, None]
+        order = np.argsort(-(centred**2 @ weight) * (fit.effects[:, 1:] ** 2).sum(axis=0), kind="stable")
+        return system.replace(rules=[system.rules[index] for index in order], calibration=self._calibration(len(rules)))
+
+    def _recurrence(self, fit: Fit) -> list[float]:
+        """The replicas say how often this whole method finds a rule. The many voters make that less coarse."""
+        points, size = self._problem.points, len(fit.rules)
+        own = vote.Contributions(fit, points)
+        replicas = [vote.Contributions(of_size(fits, size), points) for fits in self._search.replicas]
+        return np.round((own.found_in(replicas) + own.found_in(self._voters)) / 2, 2).tolist()
+
+    def _calibration(self, size: int) -> Calibration | None:
+        held_out = self._search.held_out
+        if held_out is None or self._classes is not None:
+            return None
+        return Calibration.of(self._target.spread * (held_out.y - held_out.predictions[size]), held_out.weight)
+
+    def _outputs(self) -> tuple[Output, ...]:
+        classes = self._classes
+        if classes is None:
+            return (Output(self._data.target, self._data.target_range),)
+        events = classes.labels if classes.link == "softmax" else [f"{classes.name} = {classes.labels[1]}"]
+        return tuple(Output(f"log-odds({event})", (-5.0, 5.0)) for event in events)
