@@ -79,4 +79,5 @@ def test_classes_and_expert_knowledge(run, plant, tmp_path):
     assert set(result["test"]) == {"accuracy", "auc", "log_loss"} and result["test"]["auc"] > 0.98
     knowledge = "--terms", "temperature: cold=0, warm=30", "--decreasing", "temperature", "--rules", "2"
     printed = run("fit", "t.csv", "--target", "code", "--drop", "state", "--task", "classification", *knowledge).stdout
+    printed = " ".join(printed.split())
     assert "temperature is warm THEN log-odds(code = 1) -" in printed or "temperature is cold THEN" in printed

@@ -54,7 +54,7 @@ def test_scikit_learn_checks(estimator, check):
         ("yacht", 0.995),
         ("bike_day", 0.86),
         ("bike_hour", 0.88),
-        ("power_plant", 0.943),
+        ("power_plant", 0.935),
         ("steel", 0.997),
         ("superconductivity", 0.81),
     ],

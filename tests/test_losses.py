@@ -113,7 +113,7 @@ def test_refit_keeps_monotonic_constraints_after_saving(plant, tmp_path):
     CompactRegressor(monotonic_cst={"temperature": -1}).fit(X, y).system_.save(tmp_path / "m.json")
     refitted = load(tmp_path / "m.json").refit(X, y + 3 * X.temperature)
     assert (refitted.predict(X.assign(temperature=X.temperature + 1)) <= refitted.predict(X) + 1e-9).all()
-    assert np.corrcoef(refitted.predict(X), X.pressure)[0, 1] > 0.9
+    assert np.corrcoef(refitted.predict(X), np.tanh((X.pressure - 1013) / 8))[0, 1] > 0.9
 
 
 @pytest.mark.parametrize("sign", ["+", "= "])

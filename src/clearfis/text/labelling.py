@@ -81,10 +81,11 @@ def _exact(ramp: Ramp, values: Values) -> str | None:
 def _words(ramp: Ramp, values: Values) -> list[str]:
     rise, fall = ramp.order
     if fall == inf and rise >= values.median:
-        return ["very high", "high"] if rise >= values.ninth_tenth > values.median else ["high"]
+        return ["high", "very high"] if rise >= values.ninth_tenth > values.median else ["high"]
     if rise == -inf and fall <= values.median:
-        return ["very low", "low"] if fall <= values.tenth < values.median else ["low"]
-    return []
+        return ["low", "very low"] if fall <= values.tenth < values.median else ["low"]
+    is_narrow = fall - rise <= (values.ninth_tenth - values.tenth) / 3
+    return [f"about {number(ramp.b)}"] if ramp.b == ramp.c and is_narrow else []
 
 
 def by_numbers(ramp: Ramp, finer: float = 1.0) -> str:
@@ -94,4 +95,4 @@ def by_numbers(ramp: Ramp, finer: float = 1.0) -> str:
     end = "" if fall == inf else number(rounded(fall, (ramp.d - ramp.c) / 2 / finer))
     if not start or not end:
         return f"above about {start}" if start else f"below about {end}"
-    return f"about {number(ramp.b)}" if ramp.b == ramp.c and finer == 1 else f"between about {start} and {end}"
+    return f"between about {start} and {end}"

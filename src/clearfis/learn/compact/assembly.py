@@ -61,7 +61,7 @@ class Assembler:
         progress.report("Rounding", 2, 3)
         settled = fits if self._data.sample_is_all else self._on_all_rows(fits)
         systems = workers.apply(lambda pair: self._system(*pair), list(zip(settled, corners, strict=True)))
-        return systems, np.array([fit.deviance for fit in fits]) / self._problem.n_rows
+        return systems, np.array([fit.mean_deviance for fit in fits])
 
     def _tidied(self, fit: Fit) -> tuple[Fit, finishing.Corners]:
         problem = self._problem
@@ -90,7 +90,7 @@ class Assembler:
         system = effects.with_effects(system, self._target, fit.effects, design, y, weight, variance_weight)
         centred = design[1:] - (design[1:] @ weight / problem.n_rows)[:, None]
         order = np.argsort(-(centred**2 @ weight) * (fit.effects[:, 1:] ** 2).sum(axis=0), kind="stable")
-        return system.replace(rules=[system.rules[index] for index in order], calibration=self._calibration(len(rules)))
+        return system.replace(rules=[system.rules[index] for index in order], calibration=self._calibration(fit))
 
     def _recurrence(self, fit: Fit) -> list[float]:
         """The replicas say how often this whole method finds a rule. The many voters make that less coarse."""
@@ -99,11 +99,11 @@ class Assembler:
         replicas = [vote.Contributions(of_size(fits, size), points) for fits in self._search.replicas]
         return np.round((own.found_in(replicas) + own.found_in(self._voters)) / 2, 2).tolist()
 
-    def _calibration(self, size: int) -> Calibration | None:
+    def _calibration(self, fit: Fit) -> Calibration | None:
         held_out = self._search.held_out
         if held_out is None or self._classes is not None:
             return None
-        return Calibration.of(self._target.spread * (held_out.y - held_out.predictions[size]), held_out.weight)
+        return Calibration.of(self._target.spread * held_out.errors_like(fit), held_out.weight)
 
     def _outputs(self) -> tuple[Output, ...]:
         classes = self._classes

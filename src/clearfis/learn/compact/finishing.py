@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from clearfis.learn.compact.axes import Scale
+from clearfis.learn.compact.axes import Gaps, Scale
 from clearfis.learn.compact.premises import Among, Landmark, Layout, landmarks, moved, opposite
 from clearfis.learn.compact.problem import Fit, Problem
 
@@ -25,7 +25,9 @@ def oriented(problem: Problem, fit: Fit) -> Fit:
     strengths = Layout(rules).design(problem.points.x)[1:]
     for index, (clause, *more) in enumerate(fit.rules):
         other = opposite(clause, problem.axes[clause.axis])
-        if more or other is None or uses[clause] > 1:
+        # Turning a condition that other rules share would give its input a further term.
+        is_shared = uses[clause] > 1 and not isinstance(problem.axes[clause.axis], Gaps)
+        if more or other is None or is_shared:
             continue
         lean = weight @ np.sign(strengths[index] - 0.5)
         is_low = 0 in clause.codes if isinstance(clause, Among) else clause.a == -np.inf

@@ -40,7 +40,12 @@ class Fit:
     effects: Floats
     deviance: float = 0.0
     dispersion: float = 0.0
+    n_rows: float = 1.0
     dissent: float = 0.0
+
+    @property
+    def mean_deviance(self) -> float:
+        return self.deviance / self.n_rows
 
     def without(self, index: int) -> "Fit":
         rules = (*self.rules[:index], *self.rules[index + 1 :])
@@ -110,7 +115,9 @@ class Problem:
         return self.as_fit(fit.rules, best.reshape(len(y), -1), here)
 
     def as_fit(self, rules: tuple[Premise, ...], best: Floats, here: solver.Quadratic) -> Fit:
-        return Fit(rules, best, here.deviance, effects.dispersion_of(self.loss, here, self.n_rows, len(rules)))
+        return Fit(
+            rules, best, here.deviance, effects.dispersion_of(self.loss, here, self.n_rows, len(rules)), self.n_rows
+        )
 
     def linearised(self, fit: Fit, design: Floats) -> Linearised:
         _, y, weight = self.points

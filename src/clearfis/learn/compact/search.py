@@ -69,7 +69,7 @@ def search(data: Training, problem: Problem) -> Search:
     left, whole = (
         problem.loss.row_terms(y, eta).deviance @ weight for eta in (consensus, problem.baseline.eta(points))
     )
-    problem = replace(problem, explained=max(0.0, 1 - left / whole) if whole else 0.0)
+    problem = replace(problem, explained=max(0.0, float(1 - left / whole)) if whole else 0.0)
     n_replicas = FOLDS if problem.n_rows < REPLICA_ROWS else FOLDS // 2
     fits, *replicas = data.workers.apply(replica, [None, *range(n_replicas)])
     return Search(fits, proposals, replicas, HeldOut.of(problem, folds[:n_replicas], replicas, len(fits)))

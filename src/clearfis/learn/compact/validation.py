@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from clearfis.arrays import Floats
+from clearfis.arrays import Floats, Integers
 from clearfis.learn.compact.constants import CONDITION_COST, NEGLIGIBLE, UNSUPPORTED_RULE, WORTH_A_CONDITION
 from clearfis.learn.compact.problem import Fit, Problem
 
@@ -16,23 +17,46 @@ def of_size(fits: Sequence[Fit], size: int) -> Fit:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """For each size and held-out row, the deviance and the first output's prediction; and the rows' `y` and weights."""
+    """For each size and held-out row, the deviance and the first output's prediction; and the rows' `y` and weights.
+
+    `folds` says which replica predicted each row, and `seen` (replicas, sizes) has their mean training deviances.
+    """
 
     deviances: Floats
     predictions: Floats
     y: Floats
     weight: Floats
+    folds: Integers
+    seen: Floats
 
     @classmethod
     def of(cls, problem: Problem, folds: Sequence[Floats], paths: Sequence[Sequence[Fit]], n_sizes: int) -> "HeldOut":
         """`folds` are the rows' weights in each, and `paths` the models that were made without it."""
-        parts = []
+        parts: list[tuple[Any, ...]] = []
         for fold, fits in zip(folds, paths, strict=True):
             points = problem.points.with_weight(fold)
             etas = [of_size(fits, size).eta(points) for size in range(n_sizes)]
-            deviances = [problem.loss.row_terms(points.y, eta).deviance for eta in etas]
-            parts.append((deviances, [problem.loss.mean(eta)[0] for eta in etas], points.y[0], points.weight))
-        return cls(*(np.concatenate(pieces, axis=-1) for pieces in zip(*parts, strict=True)))
+            by_size = [problem.loss.row_terms(points.y, eta).deviance for eta in etas]
+            parts.append(
+                (
+                    by_size,
+                    [problem.loss.mean(eta)[0] for eta in etas],
+                    points.y[0],
+                    points.weight,
+                    np.full(len(points.weight), len(parts)),
+                )
+            )
+        deviances, predictions, y, weight, fold_of = (np.concatenate(p, axis=-1) for p in zip(*parts, strict=True))
+        seen = np.array([[of_size(fits, size).mean_deviance for size in range(n_sizes)] for fits in paths])
+        return cls(deviances, predictions, y, weight, fold_of, seen)
+
+    def errors_like(self, fit: Fit) -> Floats:
+        """The held-out errors of each replica's size that fits its own rows as closely as this model does.
+
+        The same number of rules would not do: where there is little noise, one rule more or less can halve the error.
+        """
+        sizes = np.abs(np.log((self.seen + 1e-300) / (fit.mean_deviance + 1e-300))).argmin(axis=1)
+        return self.y - self.predictions[sizes[self.folds], np.arange(len(self.y))]
 
     @property
     def mean_deviances(self) -> Floats:
@@ -46,7 +70,11 @@ class HeldOut:
         # A condition's price is a share of what is left to explain or, where the inputs tell little, of what they tell.
         stake = min(means.min() + NEGLIGIBLE * means[0], means[0] - means.min())
         charges = UNSUPPORTED_RULE * (means[0] - means.min()) * np.array([fit.dissent for fit in fits])
-        return int(np.argmin(means + WORTH_A_CONDITION * stake * n_conditions + charges))
+        size = int(np.argmin(means + WORTH_A_CONDITION * stake * n_conditions + charges))
+        # The replicas' last rule may be of use where ours is not.
+        while size and fits[size - 1].deviance - fits[size].deviance < fits[size].dispersion * CONDITION_COST:
+            size -= 1
+        return size
 
 
 def beats_chance(problem: Problem, fits: Sequence[Fit]) -> bool:
