@@ -34,6 +34,7 @@ class _Compact(FuzzyEstimator):
     max_terms: int
     monotonic_cst: Any
     vocabulary: Any
+    _for_accuracy = False
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, counts: Any, loss: Any, exposure: str | None = None) -> Self:
         limits = self._limits()
@@ -47,7 +48,7 @@ class _Compact(FuzzyEstimator):
             for name, direction in directions.items():
                 if isinstance(inputs[name], NumericInput):
                     inputs[name] = inputs[name].replace(direction=direction)
-            result = compact.learn(data, compact.Settings(limits, inputs, loss, classes))
+            result = compact.learn(data, compact.Settings(limits, inputs, loss, classes, self._for_accuracy))
         schema = attached(X)
         self.path_ = {size: system.replace(schema=schema, exposure=exposure) for size, system in enumerate(result.path)}
         self.system_ = self.path_[result.size]

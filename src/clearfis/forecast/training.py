@@ -87,6 +87,12 @@ class History:
         return float(np.nanmean(errors[len(bank.by_lag) :] ** 2))
 
 
+class _LagRegressor(CompactRegressor):
+    """Neighbouring lags can stand in for each other, so asking rules on them to recur would only cost accuracy."""
+
+    _for_accuracy = True
+
+
 class _Trial(NamedTuple):
     system: FuzzySystem
     bank: Filter
@@ -126,7 +132,7 @@ def _candidates(history: History, max_rules: int, random_state: Any) -> Iterator
         if size == 0 or len(target) < 20:
             continue
         with progress.listening(None):
-            model = CompactRegressor(size, random_state=random_state, n_jobs=1).fit(past, target.rename(CHANGE))
+            model = _LagRegressor(size, random_state=random_state, n_jobs=1).fit(past, target.rename(CHANGE))
         system = model.system_
         system = system.replace(
             inputs=[v.replace(fill=None) for v in system.used_inputs] or linear.inputs, calibration=None

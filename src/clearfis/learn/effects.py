@@ -86,18 +86,13 @@ def dispersion_of(loss: Loss, here: solver.Quadratic, n_rows: float, n_rules: in
     return 1.0 if loss.link == "logit" else here.dispersion * n_rows / max(n_rows - 2 * n_rules, n_rows / 4)
 
 
-def prior(
-    loss: Loss, dispersion: float, signs: Sequence[int | None], effects: Floats, are_settled: bool
-) -> solver.Prior:
-    """A ridge on the effects (outputs, 1 + rules), which follows their size if they `are_settled`; and their bounds.
-
-    `signs` are those that monotonic inputs demand. None allows no effect at all.
-    """
-    precision = np.zeros(effects.shape)
-    precision[:, 1:] = ridge(loss, dispersion, effects[:, 1:] if are_settled else None)
-    lower = [-np.inf, *(-np.inf if sign in (0, -1) else 0.0 for sign in signs)] * len(effects)
-    upper = [np.inf, *(np.inf if sign in (0, 1) else 0.0 for sign in signs)] * len(effects)
-    return solver.Prior(np.zeros(effects.size), precision.ravel(), np.array(lower), np.array(upper))
+def prior(ridges: Floats | float, signs: Sequence[int | None], n_outputs: int) -> solver.Prior:
+    """Ridges on the rules' effects, and the signs that monotonic inputs demand of them. None allows no effect."""
+    precision = np.zeros((n_outputs, 1 + len(signs)))
+    precision[:, 1:] = ridges
+    lower = [-np.inf, *(-np.inf if sign in (0, -1) else 0.0 for sign in signs)] * n_outputs
+    upper = [np.inf, *(np.inf if sign in (0, 1) else 0.0 for sign in signs)] * n_outputs
+    return solver.Prior(np.zeros(precision.size), precision.ravel(), np.array(lower), np.array(upper))
 
 
 def with_effects(

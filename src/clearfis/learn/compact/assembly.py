@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
+from math import ceil
 from operator import add
 
 import numpy as np
@@ -16,7 +17,6 @@ from clearfis.learn.compact.naming import Namer
 from clearfis.learn.compact.premises import Layout
 from clearfis.learn.compact.problem import Fit, Problem
 from clearfis.learn.compact.search import Search
-from clearfis.learn.compact.validation import of_size
 from clearfis.learn.effects import Target
 from clearfis.learn.rows import Training
 from clearfis.system import Classes, FuzzySystem, Inference, Output
@@ -26,6 +26,8 @@ from clearfis.system.variables import Input
 
 # Long enough for threads to run without waiting on each other.
 _ROWS_AT_ONCE = 16_384
+# The size, as a share of this one, that another sample may well lead to.
+_SMALLER = 0.7
 
 
 def _quadratics(points: Points, loss: Loss, fits: Sequence[Fit]) -> np.ndarray:
@@ -53,6 +55,9 @@ class Assembler:
         self._data, self._classes, self._problem, self._target, self._search = data, classes, problem, target, search
         self._namer = Namer(inputs, problem.axes, data.sample, len(problem.points.y))
         self._voters = [vote.Contributions(voter, problem.points) for voter in search.voters]
+        self._replicas = data.workers.apply(
+            lambda fits: [vote.Contributions(fit, problem.points) for fit in fits], search.replicas
+        )
 
     def path(self) -> tuple[list[FuzzySystem], Floats]:
         """The system of each size, and their mean deviances."""
@@ -93,11 +98,14 @@ class Assembler:
         return system.replace(rules=[system.rules[index] for index in order], calibration=self._calibration(fit))
 
     def _recurrence(self, fit: Fit) -> list[float]:
-        """The replicas say how often this whole method finds a rule. The many voters make that less coarse."""
-        points, size = self._problem.points, len(fit.rules)
-        own = vote.Contributions(fit, points)
-        replicas = [vote.Contributions(of_size(fits, size), points) for fits in self._search.replicas]
-        return np.round((own.found_in(replicas) + own.found_in(self._voters)) / 2, 2).tolist()
+        """The mean of a rule's shares among the voters, the replicas of this size, and smaller ones.
+
+        The replicas say how often this whole method finds it, and the many voters make that less coarse. Another
+        sample may also lead to fewer rules.
+        """
+        own, sizes = vote.Contributions(fit, self._problem.points), (len(fit.rules), ceil(_SMALLER * len(fit.rules)))
+        groups = [self._voters, *([path[min(size, len(path) - 1)] for path in self._replicas] for size in sizes)]
+        return np.mean([own.found_in(group) for group in groups], axis=0).round(2).tolist()
 
     def _calibration(self, fit: Fit) -> Calibration | None:
         held_out = self._search.held_out

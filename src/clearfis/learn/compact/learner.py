@@ -22,12 +22,13 @@ from clearfis.system.variables import Input
 
 @dataclass(frozen=True)
 class Settings:
-    """`inputs` are those of the data by name, with an expert's terms and directions."""
+    """`inputs` are those of the data by name, with an expert's terms and directions. See `Problem` for the last."""
 
     limits: Limits
     inputs: Mapping[str, Input]
     loss: LossName
     classes: Classes | None = None
+    for_accuracy: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def learn(data: Training, settings: Settings) -> Result:
     n_classes = len(settings.classes.labels) if settings.classes else 0
     target = Target.of(data.sample.y, data.sample.weight, settings.loss, n_classes)
     axes = axes_of(data, settings.inputs)
-    problem = Problem(on_axes(data.sample, axes, target), axes, target.loss, settings.limits)
+    problem = Problem(on_axes(data.sample, axes, target), axes, target.loss, settings.limits, settings.for_accuracy)
     for _ in range(2 if settings.loss == "huber" else 0):
         # Huber's threshold belongs to the size of the errors, which a first search shows.
         pilot = voters.propose(problem.on(problem.points.weight, VOTER_ROWS))
@@ -59,7 +60,7 @@ def learn(data: Training, settings: Settings) -> Result:
         # With too few rows to hold any out, use only a rule that cuts the deviance to a fraction.
         size = int(len(losses) > 1 and losses[1] < losses[0] / 4)
         return Result(systems, size, _reported(losses, target), np.full(len(losses), np.nan))
-    size = found.held_out.best_size(found.fits) if beats_chance(problem, found.fits) else 0
+    size = found.held_out.best_size(found.fits, settings.for_accuracy) if beats_chance(problem, found.fits) else 0
     return Result(systems, size, _reported(losses, target), _reported(found.held_out.mean_deviances, target))
 
 

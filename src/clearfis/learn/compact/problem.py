@@ -15,6 +15,7 @@ from clearfis.learn.compact.constants import (
     CORNER_COST,
     LEAST_NOVELTY,
     LEAST_ROWS,
+    UNSUPPORTED_RULE,
 )
 from clearfis.learn.compact.premises import Among, Layout, Premise, demanded_sign, inner_corners
 from clearfis.system.losses import Loss
@@ -70,12 +71,16 @@ class Linearised(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
-    """`explained` is the share of the baseline's deviance that rules can explain, once that is known."""
+    """`explained` is the share of the baseline's deviance that rules can explain, once that is known.
+
+    With `for_accuracy`, nothing is given up so that rules recur: no gain is discounted, and no vote is charged for.
+    """
 
     points: Points
     axes: Sequence[Axis]
     loss: Loss
     limits: Limits
+    for_accuracy: bool = False
     explained: float = 1.0
     _costs: dict[Premise, float] = field(default_factory=dict)
 
@@ -92,6 +97,11 @@ class Problem:
         start = self.loss.baseline(self.points.y, self.points.weight)[:, None]
         return self.fitted(Fit((), start), np.ones((1, len(self.points.weight))))
 
+    @property
+    def vote_charge(self) -> float:
+        """The share of the baseline's deviance that a rule must gain if no voter found it."""
+        return 0.0 if self.for_accuracy else UNSUPPORTED_RULE * self.explained
+
     def signs(self, rules: Sequence[Premise]) -> list[int | None]:
         return [demanded_sign(rule, self.axes) for rule in rules] if self._has_directions else [0] * len(rules)
 
@@ -100,10 +110,12 @@ class Problem:
         return any(isinstance(axis, Scale) and axis.variable.direction for axis in self.axes)
 
     def prior(self, fit: Fit, is_settled: bool = True) -> solver.Prior:
-        return effects.prior(self.loss, fit.dispersion, self.signs(fit.rules), fit.effects, is_settled)
+        """A ridge that follows each effect's size once the effects are settled."""
+        ridges = effects.ridge(self.loss, fit.dispersion, fit.effects[:, 1:]) if is_settled else self.ridge(fit)
+        return effects.prior(ridges, self.signs(fit.rules), len(fit.effects))
 
     def fitted(self, fit: Fit, design: Floats, is_settled: bool = False) -> Fit:
-        """With the best effects for its rules, whose design is (1 + rules, rows). See `effects.prior`."""
+        """With the best effects for its rules, whose design is (1 + rules, rows)."""
         _, y, weight = self.points
         best, here = solver.minimize(
             lambda flat: solver.quadratic(self.loss, y, weight, design, flat.reshape(len(y), -1)),
@@ -119,6 +131,17 @@ class Problem:
             rules, best, here.deviance, effects.dispersion_of(self.loss, here, self.n_rows, len(rules)), self.n_rows
         )
 
+    def ridge(self, fit: Fit) -> float:
+        """The one ridge on all rules in the search.
+
+        Where classes are all but separable the effects grow large, and a fixed ridge would favour any rule base that
+        spreads them over more conditions.
+        """
+        usual = effects.ridge(self.loss, fit.dispersion)
+        if self.loss.link != "logit" or not fit.rules:
+            return usual
+        return min(usual, effects.ridge(self.loss, fit.dispersion, np.sqrt(np.mean(fit.effects[:, 1:] ** 2))))
+
     def linearised(self, fit: Fit, design: Floats) -> Linearised:
         _, y, weight = self.points
         terms = self.loss.row_terms(y, np.dot(fit.effects, design))
@@ -128,7 +151,7 @@ class Problem:
         rows = min(LEAST_ROWS, self.n_rows / 10)
         # Half a row of slack lets a rule on exactly that many rows through.
         least_variance = max(rows - 0.5, rows / 2) * (1 - rows / self.n_rows) * shared.sum() / self.n_rows
-        bounds = effects.ridge(self.loss, fit.dispersion) + 1e-9 * shared.sum(), least_variance, LEAST_NOVELTY
+        bounds = self.ridge(fit) + 1e-9 * shared.sum(), least_variance, LEAST_NOVELTY
         return Linearised(shared, weight * terms.gradient / root_factors, fit.effects * root_factors, bounds)
 
     def cost(self, rule: Premise) -> float:

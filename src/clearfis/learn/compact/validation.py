@@ -62,14 +62,18 @@ class HeldOut:
     def mean_deviances(self) -> Floats:
         return self.deviances @ self.weight / self.weight.sum()
 
-    def best_size(self, fits: Sequence[Fit]) -> int:
+    def best_size(self, fits: Sequence[Fit], for_accuracy: bool) -> int:
         means = self.mean_deviances
         n_conditions = np.array([sum(map(len, fit.rules)) for fit in fits])
         # Each size's figure is noisy, and its neighbours know something about it.
         means[2:-1] += np.diff(means[1:], 2) / 4
         # A condition's price is a share of what is left to explain or, where the inputs tell little, of what they tell.
         stake = min(means.min() + NEGLIGIBLE * means[0], means[0] - means.min())
-        charges = UNSUPPORTED_RULE * (means[0] - means.min()) * np.array([fit.dissent for fit in fits])
+        charges = (
+            (0.0 if for_accuracy else UNSUPPORTED_RULE)
+            * (means[0] - means.min())
+            * np.array([fit.dissent for fit in fits])
+        )
         size = int(np.argmin(means + WORTH_A_CONDITION * stake * n_conditions + charges))
         # The replicas' last rule may be of use where ours is not.
         while size and fits[size - 1].deviance - fits[size].deviance < fits[size].dispersion * CONDITION_COST:

@@ -43,7 +43,7 @@ def tally(problem: Problem, voters: Sequence[Fit]) -> dict[Premise, float]:
 
 def charges(problem: Problem, shares: Iterable[float]) -> Floats:
     """What rules with these shares of the votes must gain for the votes that they lack."""
-    return constants.UNSUPPORTED_RULE * problem.explained * problem.baseline.deviance * (1 - np.array(list(shares)))
+    return problem.vote_charge * problem.baseline.deviance * (1 - np.array(list(shares)))
 
 
 def pool_of(problem: Problem, shares: Mapping[Premise, float]) -> Pool:

@@ -46,7 +46,9 @@ def propose(problem: Problem) -> Fit:
         discount = constants.EARLY_DISCOUNT if size <= most / 2 else constants.LATE_DISCOUNT
         rules = list(dict.fromkeys([*fit.rules, *shortlist]))
         discounts = np.array([discount ** (len(rule) - 1) * grid.shape_discount(rule) for rule in rules])
-        fit = Pool(problem, rules, discounts=discounts).improved(fit, limits._replace(rules=int(size)))
+        fit = Pool(problem, rules, discounts=1.0 if problem.for_accuracy else discounts).improved(
+            fit, limits._replace(rules=int(size))
+        )
     return fit
 
 
@@ -111,7 +113,8 @@ class _Grid:
             return rules
         axes = sorted({clause.axis for rule in fit.rules for clause in rule} | set(ranked[:_OTHER_AXES]))
         scores, choices = self._scan(fit, parents, axes, *sums)
-        scores = np.minimum(scores, scores * constants.EARLY_DISCOUNT ** np.array([len(p) for p in parents]))
+        if not problem.for_accuracy:
+            scores = np.minimum(scores, scores * constants.EARLY_DISCOUNT ** np.array([len(p) for p in parents]))
         for column, parent in enumerate(parents):
             scores[[axes.index(clause.axis) for clause in parent], column] = -inf
         best = np.argsort(-scores, axis=None, kind="stable")[: constants.SHORTLIST]
