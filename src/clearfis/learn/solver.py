@@ -5,7 +5,7 @@ Parameters are the effects (outputs, 1 + rules), flattened, and then any others,
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -44,6 +44,9 @@ class Prior(NamedTuple):
     lower: Floats
     upper: Floats
 
+    def within(self, parameters: Floats) -> Floats:
+        return np.minimum(np.maximum(parameters, self.lower), self.upper)
+
     def penalty(self, parameters: Floats) -> float:
         return float(self.precision @ (parameters - self.mean) ** 2)
 
@@ -67,9 +70,9 @@ def quadratic(
         np.multiply(design, root[output], out=scaled[:size])
         if others is not None:
             np.multiply(others[output], root[output], out=scaled[size:])
-        own = np.append(output * size + np.arange(size), np.arange(total - n_others, total))
+        own, block = _positions(output, size, n_others, total)
         # np.dot releases the GIL, which @ keeps when its result is small.
-        hessian[own[:, None], own] += np.dot(scaled, scaled.T)
+        hessian[block] += np.dot(scaled, scaled.T)
         gradient[own] += np.dot(scaled, weight * terms.gradient[output] / root[output])
         if expected is not None:
             expected[own] += scaled * np.sqrt(diagonal[output])
@@ -79,18 +82,26 @@ def quadratic(
     return Quadratic(float(np.dot(terms.deviance, weight)), gradient, hessian, *sums)
 
 
+def _positions(output: int, size: int, n_others: int, total: int) -> tuple[Any, Any]:
+    """Where one output's effects and the further parameters stand in the gradient, and in the Hessian."""
+    if size + n_others == total:
+        return slice(None), slice(None)
+    own = np.append(output * size + np.arange(size), np.arange(total - n_others, total))
+    return own, np.ix_(own, own)
+
+
 def minimize(
     quadratic_at: Callable[[Floats], Quadratic], start: Floats, prior: Prior, steps: int, tolerance: float = 0.0
 ) -> tuple[Floats, Quadratic]:
     """Take up to `steps` Newton steps, until one promises to gain less than `tolerance`."""
-    parameters = np.clip(start, prior.lower, prior.upper)
+    parameters = prior.within(start)
     here = quadratic_at(parameters)
     for _ in range(steps):
         step, promised = newton_step(here, parameters, prior)
         if not promised > tolerance:
             break
         for _ in range(_HALVINGS):
-            moved = np.clip(parameters + step, prior.lower, prior.upper)
+            moved = prior.within(parameters + step)
             there = quadratic_at(moved)
             if there.deviance + prior.penalty(moved) <= here.deviance + prior.penalty(parameters):
                 break
@@ -109,7 +120,7 @@ def newton_step(here: Quadratic, parameters: Floats, prior: Prior) -> tuple[Floa
     is_free = np.ones(len(step), dtype=bool)
     # Parameters that would pass a bound stop at it, and the others are solved for again.
     while (is_out := is_free & ((parameters + step < prior.lower) | (parameters + step > prior.upper))).any():
-        step[is_out] = (np.clip(parameters + step, prior.lower, prior.upper) - parameters)[is_out]
+        step[is_out] = (prior.within(parameters + step) - parameters)[is_out]
         is_free &= ~is_out
         rest = gradient[is_free] + hessian[is_free][:, ~is_free] @ step[~is_free]
         step[is_free] = np.linalg.solve(hessian[is_free][:, is_free], -rest)

@@ -30,7 +30,7 @@ class Pool:
         self._design = self._layout.design(problem.points.x)
         self._charges, self._discounts = charges, discounts * np.ones(len(rules))
         self._signs = np.array(problem.signs(rules))
-        self._costs, self._lengths = np.array([(problem.cost(rule), len(rule)) for rule in rules]).T
+        self._costs, self._lengths = np.array([*map(problem.cost, rules)]), (self._layout.slots >= 0).sum(axis=1)
         # An expert's terms, and "is missing", do not count against the limit on terms.
         is_learned = np.array([not isinstance(axis, Gaps) and not axis.variable.terms for axis in problem.axes])
         self._inputs = np.where(is_learned[self._layout.axes], self._layout.axes, -1)

@@ -21,7 +21,8 @@ _POOL_SHARE = 20
 def _standardised(values: Floats, weight: Floats) -> Floats:
     """Rows scaled so that the product of two is their correlation."""
     centred = (values - (values @ weight / weight.sum())[:, None]) * np.sqrt(weight)
-    return (centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)).astype(np.float32)
+    lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
+    return (centred / np.maximum(lengths, 1e-12)[:, None]).astype(np.float32)
 
 
 def tally(problem: Problem, voters: Sequence[Fit]) -> dict[Premise, float]:
@@ -73,5 +74,8 @@ class Contributions:
 
     def found_in(self, others: Sequence["Contributions"]) -> Floats:
         """For each rule, the share of the other models that have one whose contribution correlates with its own."""
-        correlations = (np.dot(self._strengths, o._strengths.T) * (self._directions @ o._directions.T) for o in others)
-        return np.mean([table.max(axis=1, initial=0.0) >= constants.RECURS for table in correlations], axis=0)
+        found = np.zeros(len(self._strengths))
+        for other in others:
+            correlations = np.dot(self._strengths, other._strengths.T) * np.dot(self._directions, other._directions.T)
+            found += (correlations >= constants.RECURS).any(axis=1)
+        return found / len(others)
