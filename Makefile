@@ -35,6 +35,6 @@ wheel-check: install
 # Runs the tests in a new environment with the oldest release of each dependency that pyproject.toml allows.
 lowest-check:
 	set -e; work=$$(mktemp -d); trap 'rm -rf "$$work"' EXIT; \
-	sed -n '/^dependencies/,/^dev /p' pyproject.toml | grep -o '"[^"]*>=[^"]*"' | sed 's/"//g; s/\[.*\]//; s/>=/==/' > "$$work/lowest.txt"; \
-	$(PYTHON) -m venv "$$work"; "$$work/bin/python" -m pip install --quiet --constraint "$$work/lowest.txt" ".[dev]"; \
+	sed -n '/^dependencies/,/^test /p' pyproject.toml | grep -o '"[^"]*>=[^"]*"' | sed 's/"//g; s/\[.*\]//; s/>=/==/' > "$$work/lowest.txt"; \
+	$(PYTHON) -m venv "$$work"; "$$work/bin/python" -m pip install --quiet --constraint "$$work/lowest.txt" ".[test]"; \
 	$(MAKE) test BIN="$$work/bin" INSTALLED=

@@ -42,4 +42,4 @@ def test_rare_large_values_count_in_full():
     is_old = rng.random(3000) < 0.5
     cost = rng.uniform(50, 150, 3000) + 40_000 * (is_old & (rng.random(3000) < 0.05))
     predicted = CompactRegressor().fit({"old": is_old}, cost).predict({"old": [True, False]})
-    assert_allclose(predicted, [cost[is_old].mean(), cost[~is_old].mean()], atol=30)
+    assert_allclose(predicted, [cost[is_old].mean(), cost[~is_old].mean()], atol=15)

@@ -150,7 +150,7 @@ def best_groups(
 ) -> tuple[Floats, Flags]:
     """For each parent, the best gain of a group of levels, and its members.
 
-    The best split of the levels has those with the larger mean gradient on one side (Fisher, 1958).
+    The best split of the levels has those with the larger mean gradient on one side.
     """
     n_levels, n_parents, width = sums.shape
     scores, members = np.full(n_parents, -np.inf), np.zeros((n_parents, n_levels), np.bool_)

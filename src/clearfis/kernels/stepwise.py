@@ -1,4 +1,4 @@
-"""Stepwise regression on a Gram matrix, by the sweep operator (Goodnight, 1979).
+"""Stepwise regression on a Gram matrix, by the sweep operator.
 
 `table` is (candidates, candidates + outputs): the centred, ridged Gram matrix beside the right-hand sides. Once some
 candidates are swept in, the others' rows hold residual sums of squares and of products. A swept row holds regression

@@ -20,6 +20,8 @@ _HUBER_DELTA = 1.345 * 1.4826
 # Rounding moves an effect by a small share of the typical error.
 _ROUNDING = 0.03
 _Z_95 = 1.96
+# An effect of this many standard errors is shrunk half as much as a doubtful one.
+_BEYOND_DOUBT = 5.0
 
 
 def on_grid(values: Floats) -> Floats:
@@ -93,6 +95,12 @@ def prior(ridges: Floats | float, signs: Sequence[int | None], n_outputs: int) -
     lower = [-np.inf, *(-np.inf if sign in (0, -1) else 0.0 for sign in signs)] * n_outputs
     upper = [np.inf, *(np.inf if sign in (0, 1) else 0.0 for sign in signs)] * n_outputs
     return solver.Prior(np.zeros(precision.size), precision.ravel(), np.array(lower), np.array(upper))
+
+
+def relaxed(prior: solver.Prior, here: solver.Quadratic, effects: Floats, dispersion: float) -> solver.Prior:
+    """The prior with less hold on effects that are beyond doubt, so that a group's prediction is its own mean."""
+    variances = dispersion * np.linalg.inv(solver.posterior_precision(here, prior)).diagonal()
+    return prior._replace(precision=prior.precision * variances / (variances + (effects / _BEYOND_DOUBT) ** 2 + 1e-300))
 
 
 def with_effects(

@@ -99,8 +99,10 @@ def _effects(system: FuzzySystem, matrix: Floats, goal: Floats, weight: Floats) 
 
     # The prior, and Huber's threshold, depend on the size of the errors.
     for turn in range(6):
-        dispersion = effects.dispersion_of(target.loss, quadratic_at(best.ravel()), weight.sum(), len(signs))
+        here = quadratic_at(best.ravel())
+        dispersion = effects.dispersion_of(target.loss, here, weight.sum(), len(signs))
         prior = effects.prior(effects.ridge(target.loss, dispersion, best[:, 1:] if turn > 1 else None), signs, len(y))
+        prior = effects.relaxed(prior, here, best.ravel(), dispersion)
         lower, upper = (np.where(is_kept, present.ravel(), bound) for bound in (prior.lower, prior.upper))
         flat, _ = solver.minimize(
             quadratic_at, best.ravel(), prior._replace(lower=lower, upper=upper), 50, 1e-6 * dispersion

@@ -72,14 +72,15 @@ class Assembler:
         problem = self._problem
         fit, corners = finishing.with_short_corners(problem, fit)
         fit = finishing.oriented(problem, fit)
-        return problem.fitted(fit, Layout(fit.rules).design(problem.points.x), is_settled=True), corners
+        return problem.fitted(fit, Layout(fit.rules).design(problem.points.x), is_final=True), corners
 
     def _on_all_rows(self, fits: Sequence[Fit]) -> list[Fit]:
         """The sample's effects are so near that one step settles them."""
         problem, result = self._problem, []
         sums = self._data.rows.map(on_axes, problem.axes, self._target).sum(_quadratics, problem.loss, fits)
         for fit, here in zip(fits, sums, strict=True):
-            step, _ = solver.newton_step(here, fit.effects.ravel(), problem.prior(fit))
+            prior = effects.relaxed(problem.prior(fit), here, fit.effects.ravel(), fit.dispersion)
+            step, _ = solver.newton_step(here, fit.effects.ravel(), prior)
             result.append(replace(fit, effects=fit.effects + step.reshape(fit.effects.shape)))
         return result
 

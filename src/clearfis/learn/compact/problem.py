@@ -114,16 +114,18 @@ class Problem:
         ridges = effects.ridge(self.loss, fit.dispersion, fit.effects[:, 1:]) if is_settled else self.ridge(fit)
         return effects.prior(ridges, self.signs(fit.rules), len(fit.effects))
 
-    def fitted(self, fit: Fit, design: Floats, is_settled: bool = False) -> Fit:
+    def fitted(self, fit: Fit, design: Floats, is_final: bool = False) -> Fit:
         """With the best effects for its rules, whose design is (1 + rules, rows)."""
         _, y, weight = self.points
-        best, here = solver.minimize(
-            lambda flat: solver.quadratic(self.loss, y, weight, design, flat.reshape(len(y), -1)),
-            fit.effects.ravel(),
-            self.prior(fit, is_settled),
-            steps=30,
-            tolerance=0.1 * fit.dispersion + 1e-14 * self.n_rows,
-        )
+
+        def quadratic_at(flat: Floats) -> solver.Quadratic:
+            return solver.quadratic(self.loss, y, weight, design, flat.reshape(len(y), -1))
+
+        start, prior = fit.effects.ravel(), self.prior(fit, is_settled=is_final)
+        if is_final:
+            prior = effects.relaxed(prior, quadratic_at(start), start, fit.dispersion)
+        tolerance = (1e-6 if is_final else 0.1) * fit.dispersion + 1e-14 * self.n_rows
+        best, here = solver.minimize(quadratic_at, start, prior, steps=30, tolerance=tolerance)
         return self.as_fit(fit.rules, best.reshape(len(y), -1), here)
 
     def as_fit(self, rules: tuple[Premise, ...], best: Floats, here: solver.Quadratic) -> Fit:

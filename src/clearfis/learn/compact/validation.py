@@ -85,7 +85,7 @@ def beats_chance(problem: Problem, fits: Sequence[Fit]) -> bool:
     """Whether some model gains more than a search over this many inputs would find in pure noise.
 
     Of the held-out scores of many sizes one often beats the baseline by luck, so they cannot tell. The best of m idle
-    inputs gains about 2 log m (Foster and George, 1994), and each condition is charged that and its cost once more.
+    inputs gains about 2 log m, and each condition is charged that and its cost once more.
     """
     for_each = 2 * np.log(max(len(problem.axes), 1)) + CONDITION_COST
     costs = (sum(problem.cost(rule) + for_each * len(rule) for rule in fit.rules) for fit in fits)
