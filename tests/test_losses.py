@@ -139,3 +139,10 @@ def test_the_command_takes_a_loss_a_weight_and_an_exposure(run, policies, counte
     written = pd.read_csv(io.StringIO(run("predict", "m.json", "t.csv").stdout))
     assert_allclose(written.prediction, counted.predict(X), rtol=0.02)
     assert_allclose(written.prediction_total, written.prediction * years)
+
+
+def test_separable_classes_in_more_rows_than_the_sample():
+    X = np.random.default_rng(0).random((30_000, 2))
+    y = X.sum(axis=1) > 1
+    model = CompactClassifier(3).fit(X, y)
+    assert model.score(X, y) > 0.98 and (np.diff(model.history_["train_loss"]) < 0.01).all()

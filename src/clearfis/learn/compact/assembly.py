@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from math import ceil
 from operator import add
 
@@ -18,7 +18,7 @@ from clearfis.learn.compact.premises import Layout
 from clearfis.learn.compact.problem import Fit, Problem
 from clearfis.learn.compact.search import Search
 from clearfis.learn.effects import Target
-from clearfis.learn.rows import Training
+from clearfis.learn.rows import Rows, Training
 from clearfis.system import Classes, FuzzySystem, Inference, Output
 from clearfis.system.evidence import Calibration
 from clearfis.system.losses import Loss
@@ -40,6 +40,10 @@ def _quadratics(points: Points, loss: Loss, fits: Sequence[Fit]) -> np.ndarray:
         ]
         parts.append(np.array(sums, dtype=object))
     return reduce(add, parts)
+
+
+def _quadratic_at(rows: Rows, loss: Loss, fit: Fit, flat: Floats) -> solver.Quadratic:
+    return rows.sum(_quadratics, loss, [replace(fit, effects=flat.reshape(fit.effects.shape))])[0]
 
 
 class Assembler:
@@ -75,13 +79,18 @@ class Assembler:
         return problem.fitted(fit, Layout(fit.rules).design(problem.points.x), is_final=True), corners
 
     def _on_all_rows(self, fits: Sequence[Fit]) -> list[Fit]:
-        """The sample's effects are so near that one step settles them."""
+        """One pass over the rows settles every size under squared error. Other losses need steps that are checked."""
         problem, result = self._problem, []
-        sums = self._data.rows.map(on_axes, problem.axes, self._target).sum(_quadratics, problem.loss, fits)
-        for fit, here in zip(fits, sums, strict=True):
-            prior = effects.relaxed(problem.prior(fit), here, fit.effects.ravel(), fit.dispersion)
-            step, _ = solver.newton_step(here, fit.effects.ravel(), prior)
-            result.append(replace(fit, effects=fit.effects + step.reshape(fit.effects.shape)))
+        rows = self._data.rows.map(on_axes, problem.axes, self._target)
+        for fit, here in zip(fits, rows.sum(_quadratics, problem.loss, fits), strict=True):
+            start = fit.effects.ravel()
+            prior = effects.relaxed(problem.prior(fit), here, start, fit.dispersion)
+            if problem.loss.name == "squared_error":
+                best = start + solver.newton_step(here, start, prior)[0]
+            else:
+                quadratic_at = partial(_quadratic_at, rows, problem.loss, fit)
+                best, _ = solver.minimize(quadratic_at, start, prior, steps=5, tolerance=fit.dispersion)
+            result.append(replace(fit, effects=best.reshape(fit.effects.shape)))
         return result
 
     def _system(self, fit: Fit, corners: finishing.Corners) -> FuzzySystem:

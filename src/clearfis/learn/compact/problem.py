@@ -121,6 +121,11 @@ class Problem:
         def quadratic_at(flat: Floats) -> solver.Quadratic:
             return solver.quadratic(self.loss, y, weight, design, flat.reshape(len(y), -1))
 
+        if fit.rules and self.loss.link != "identity":
+            # From a start that is sure and wrong, the Hessian vanishes and Newton's method cannot find its way back.
+            deviance = self.loss.row_terms(y, np.dot(fit.effects, design)).deviance @ weight
+            if not deviance <= self.baseline.deviance:
+                fit = replace(fit, effects=np.pad(self.baseline.effects, [(0, 0), (0, len(fit.rules))]))
         start, prior = fit.effects.ravel(), self.prior(fit, is_settled=is_final)
         if is_final:
             prior = effects.relaxed(prior, quadratic_at(start), start, fit.dispersion)

@@ -44,6 +44,9 @@ def path(problem: Problem, fit: Fit, shares: Mapping[Premise, float]) -> list[Fi
         fits.append(replace(fit, dissent=len(at_home) - sum(at_home.values())))
         net = costs - vote.charges(problem, at_home.values()) - fit.dispersion * np.array([*map(problem.cost, at_home)])
         fit = fit.without(int(net.argmin()))
+        if problem.loss.name != "squared_error":
+            # One step of tuning would not make up for the lost rule.
+            fit = problem.fitted(fit, Layout(fit.rules).design(problem.points.x))
     return [problem.baseline, *reversed(fits)]
 
 
