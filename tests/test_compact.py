@@ -49,10 +49,10 @@ def test_scikit_learn_checks(estimator, check):
     ("name", "floor"),
     [
         ("airfoil", 0.851),
-        ("concrete", 0.858),
+        ("concrete", 0.87),
         ("energy", 0.995),
         ("yacht", 0.995),
-        ("bike_day", 0.86),
+        ("bike_day", 0.875),
         ("bike_hour", 0.88),
         ("power_plant", 0.935),
         ("steel", 0.997),

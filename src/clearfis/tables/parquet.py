@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from clearfis.errors import ClearfisError
+from clearfis.tables.text_column import is_time_type
 
 
 class ParquetTable:
@@ -15,7 +16,9 @@ class ParquetTable:
 
     def __init__(self, file: Any) -> None:
         self._file, schema = file, file.schema_arrow
-        self._stored = [field.name for field in schema if not field.name.startswith("__index_level") or _is_time(field)]
+        self._stored = [
+            field.name for field in schema if not field.name.startswith("__index_level") or is_time_type(field.type)
+        ]
         # pandas saves a range of numbers, such as years, as its ends alone.
         saved = (schema.pandas_metadata or {}).get("index_columns", ())
         ranges = {
@@ -38,10 +41,6 @@ class ParquetTable:
             ranges = [pa.array(np.array(values[start : start + len(batch)])) for values in self._ranges.values()]
             yield [*batch.columns, *ranges]
             start += len(batch)
-
-
-def _is_time(field: Any) -> bool:
-    return bool(pa.types.is_temporal(field.type)) or "pandas.period" in str(field.type)
 
 
 @contextmanager

@@ -11,6 +11,10 @@ import pyarrow.compute as pc
 from clearfis.arrays import Flags
 
 
+def is_time_type(kind: Any) -> bool:
+    return bool(pa.types.is_temporal(kind)) or "pandas.period" in str(kind)
+
+
 @dataclass(frozen=True)
 class Cells:
     """`array` is an Arrow array: text, or typed if it came from Parquet. `lines` are the cells' lines in the file."""

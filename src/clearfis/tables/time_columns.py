@@ -13,7 +13,7 @@ from clearfis.errors import ClearfisError, listing
 from clearfis.tables import dates
 from clearfis.tables.cells import is_missing, is_numeric
 from clearfis.tables.reader import Chunk, Table
-from clearfis.tables.text_column import Cells
+from clearfis.tables.text_column import Cells, is_time_type
 
 # The parts of a date that is split over columns, by their usual names. A second "mm" is the minute.
 _PARTS = {
@@ -41,18 +41,14 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", name.lower()))
 
 
-def _is_typed_time(cells: Cells) -> bool:
-    return bool(pa.types.is_temporal(cells.array.type)) or "pandas.period" in str(cells.array.type)
-
-
 def _is_clock(cells: Cells) -> bool:
-    if _is_typed_time(cells):
+    if is_time_type(cells.array.type):
         return bool(pa.types.is_time(cells.array.type) or pa.types.is_duration(cells.array.type))
     return dates.looks_like_clock(cells.sample(200))
 
 
 def _is_date(cells: Cells) -> bool:
-    return not _is_clock(cells) and (_is_typed_time(cells) or dates.looks_like_dates(cells.sample(200)))
+    return not _is_clock(cells) and (is_time_type(cells.array.type) or dates.looks_like_dates(cells.sample(200)))
 
 
 class TimeColumns:
@@ -94,7 +90,7 @@ class TimeColumns:
         if len(names) == 1 and _is_clock(first):
             return {"plain": _unwrapped(self._durations(names[0]))}
         dated = next((name for name in names if _is_date(self._chunk[name])), None)
-        if len(names) == 1 and _is_typed_time(first):
+        if len(names) == 1 and is_time_type(first.array.type):
             return {"plain": pd.Index(first.array.to_pandas(date_as_object=False))}
         if len(names) == 1 and dated is None:
             values = self._read(names[0])
@@ -169,7 +165,7 @@ class TimeColumns:
     def _numbers(self, name: str) -> Floats | None:
         """A column that has a number, or a month's or quarter's name, in every row."""
         cells = self._chunk[name]
-        if _is_typed_time(cells) or not all(map(_is_number_or_month, cells.sample(20))):
+        if is_time_type(cells.array.type) or not all(map(_is_number_or_month, cells.sample(20))):
             return None
         try:
             values = self._read(name)

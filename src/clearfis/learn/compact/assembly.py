@@ -17,6 +17,7 @@ from clearfis.learn.compact.naming import Namer
 from clearfis.learn.compact.premises import Layout
 from clearfis.learn.compact.problem import Fit, Problem
 from clearfis.learn.compact.search import Search
+from clearfis.learn.compact.validation import of_size
 from clearfis.learn.effects import Target
 from clearfis.learn.rows import Rows, Training
 from clearfis.system import Classes, FuzzySystem, Inference, Output
@@ -114,7 +115,7 @@ class Assembler:
         sample may also lead to fewer rules.
         """
         own, sizes = vote.Contributions(fit, self._problem.points), (len(fit.rules), ceil(_SMALLER * len(fit.rules)))
-        groups = [self._voters, *([path[min(size, len(path) - 1)] for path in self._replicas] for size in sizes)]
+        groups = [self._voters, *([of_size(path, size) for path in self._replicas] for size in sizes)]
         return np.mean([own.found_in(group) for group in groups], axis=0).round(2).tolist()
 
     def _calibration(self, fit: Fit) -> Calibration | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,9 +10,12 @@ from clearfis.arrays import Floats, Integers
 from clearfis.learn.compact.constants import CONDITION_COST, NEGLIGIBLE, UNSUPPORTED_RULE, WORTH_A_CONDITION
 from clearfis.learn.compact.problem import Fit, Problem
 
+Sized = TypeVar("Sized")
 
-def of_size(fits: Sequence[Fit], size: int) -> Fit:
-    return fits[min(size, len(fits) - 1)]
+
+def of_size(path: Sequence[Sized], size: int) -> Sized:
+    """A path that ends early stands at its largest size."""
+    return path[min(size, len(path) - 1)]
 
 
 @dataclass(frozen=True)
