@@ -67,8 +67,8 @@ def _one_training(level: float | None, seed: int, epochs: int) -> list[dict[str,
             rows.append(
                 {"tested": tested, "method": method, "rmse": rmse, "umbrae": umbrae(truth, forecast, X.mean(axis=1))}
             )
-    for method, system in (("ADONiS", untouched), *tuned.items(), ("default forecaster", default.system_)):
-        found = system.interpretability(before=system if method == "default forecaster" else untouched)
+    for method, system in (("ADONiS", untouched), *tuned.items()):
+        found = system.interpretability(before=untouched)
         names = "rules", "center_drift", "shape_drift", "least_distinguishability", "worst_crossing", "coverage"
         rows.append({"method": method, "sets": _sets(system)} | {name: getattr(found, name) for name in names})
     return rows
