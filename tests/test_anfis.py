@@ -52,6 +52,14 @@ def test_default_reaches_both_of_the_papers_columns(data_dir, name, paper_anfis,
         assert all(rule.support > 0.01 for rule in model.system_.rules)
 
 
+def test_linear_conclusions_stay_sane_on_a_row_far_from_the_others(data_dir):
+    # One of steel's rows has both power factors at 0, where a rule with steep slopes predicts thousands.
+    X, y = real_tables.read(data_dir, "steel")
+    models, r2 = real_tables.fit_three_splits(ANFISRegressor(order=1), X, y)
+    assert r2 > 0.99
+    assert max(np.abs(model.predict(X) - y).max() for model in models) < np.ptp(y)
+
+
 @pytest.mark.parametrize("membership", ["cauchy", "gaussian", "bell"])
 @pytest.mark.parametrize("order", [0, 1])
 def test_the_printed_rules_are_the_model(plant, membership, order):

@@ -34,3 +34,6 @@ INFLUENCE_COST = 200.0
 CONSTANT_RIDGE, SLOPE_PRECISION = 5e-4, 30.0
 # About this share of the coefficients is determined by the rows, in MacKay's rule for a prior's precision.
 DETERMINED = 0.5
+# At its loosest the prior expects a slope to cross the target's range once over its input's. Steeper slopes fit the
+# few rows of a narrow rule, and give wild predictions away from them.
+LEAST_SLOPE_PRECISION = 1.0

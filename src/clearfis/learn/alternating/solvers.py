@@ -106,7 +106,8 @@ class Adam:
 
     def learn_prior(self, departures: Floats) -> None:
         """Rows that overcome the prior on the slopes show that it was too tight, and it loosens to fit them."""
-        wanted = min(constants.SLOPE_PRECISION, constants.DETERMINED / (np.mean(departures**2) + 1e-12))
+        estimate = constants.DETERMINED / (np.mean(departures**2) + 1e-12)
+        wanted = np.clip(estimate, constants.LEAST_SLOPE_PRECISION, constants.SLOPE_PRECISION)
         self._slope_precision *= (wanted / self._slope_precision) ** 0.1
 
     def price(self, solution: Solution) -> Floats:
