@@ -24,7 +24,7 @@ AnySystem = TypeVar("AnySystem", bound=System)
 # Importance is a mean, which this many rows settle. A large rule base gets fewer, down to the second figure.
 _ROWS, _LEAST_ROWS = 2000, 32
 _ROWS_FOR_A_CURVE = 200
-_MOST_MATCHES = 500_000
+_MOST_MATCHES, _CELLS_AT_ONCE = 500_000, 2**21
 _REDRAWS = 4
 
 
@@ -59,12 +59,18 @@ def _redrawn(system: System, matrix: Floats) -> Floats:
     n_rows, actual = len(matrix), totals(system, matrix)
     ranks = (np.arange(n_rows) + n_rows * np.arange(_REDRAWS)[:, None] // _REDRAWS).ravel() % n_rows
     result = np.zeros((n_rows, len(system.outputs), len(system.inputs)))
-    for column in map(system.inputs.index, system.used_inputs):
-        changed = np.tile(matrix, (_REDRAWS, 1))
-        changed[:, column] = np.sort(matrix[:, column])[ranks]
+    columns = [system.inputs.index(variable) for variable in system.used_inputs]
+    # Every pass pays for each condition however few its rows, so several inputs share one.
+    at_once = max(1, _CELLS_AT_ONCE // max(_REDRAWS * matrix.size, 1))
+    for start in range(0, len(columns), at_once):
+        batch = columns[start : start + at_once]
+        changed = np.tile(matrix, (len(batch), _REDRAWS, 1))
+        for own, column in zip(changed, batch, strict=True):
+            own[:, column] = np.sort(matrix[:, column])[ranks]
+        others = totals(system, np.concatenate(changed)).reshape(len(batch), _REDRAWS, n_rows, -1)
         # Where no rule fires there may be no prediction.
-        others = np.ma.masked_invalid(totals(system, changed).reshape(_REDRAWS, n_rows, -1))
-        result[:, :, column] = actual - others.mean(axis=0).filled(np.nan)
+        means = np.ma.masked_invalid(others).mean(axis=1).filled(np.nan)
+        result[:, :, batch] = np.moveaxis(actual - means, 0, -1)
     return np.nan_to_num(np.abs(result))
 
 
