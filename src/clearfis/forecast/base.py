@@ -358,9 +358,7 @@ class StreamingEstimator(BaseEstimator):
         sums = self._sums_ahead(horizon, extra) + self._effects_ahead(horizon, known)
         if coverage is None:
             return self._dated(self._outward(sums))
-        reach = self._reach(horizon, real("coverage", coverage, 0.01, 0.9999))
-        sums = sums if self.multiplies_ else self._outward(sums)
-        return Forecast(*(self._dated(self._outward(values)) for values in (sums, sums - reach, sums + reach)))
+        return Forecast(*map(self._dated, (self._outward(sums), *self._bounds(sums, coverage))))
 
     def next_interval(self, coverage: float = 0.9, *, known: Any = None) -> tuple[float, float]:
         """The bounds for the next reading, quickly and without dates.
@@ -385,9 +383,8 @@ class StreamingEstimator(BaseEstimator):
         check_is_fitted(self)
         row = None if known is None else observations.known_rows(inputs.as_row(known), 1)
         center = self._state.progress["forecast"] + observations.effects(self.fitted_, row, 1)
-        center = center if self.multiplies_ else self._outward(center)
-        low, high = self._outward(center + self._reach(1, real("coverage", coverage, 0.01, 0.9999)) * [-1, 1])
-        return float(low), float(high)
+        low, high = self._bounds(center, coverage)
+        return low.item(), high.item()
 
     def _sums_ahead(self, horizon: int, extra: Any) -> Floats:
         check_is_fitted(self)
@@ -410,6 +407,12 @@ class StreamingEstimator(BaseEstimator):
         return observations.effects(
             self.fitted_, None if known is None else observations.known_rows(known, horizon), horizon
         )
+
+    def _bounds(self, sums: Floats, coverage: float) -> tuple[Floats, Floats]:
+        """The intervals around the next steps' sums, in the series' units."""
+        reach = self._reach(len(sums), real("coverage", coverage, 0.01, 0.9999))
+        centers = sums if self.multiplies_ else self._outward(sums)
+        return self._outward(centers - reach), self._outward(centers + reach)
 
     def _reach(self, horizon: int, coverage: float) -> Floats:
         fitted, recent = self.fitted_, self._state.progress["variance"][0]

@@ -55,7 +55,7 @@ def typical_row(system: System) -> Floats:
     row = np.array([grid.nearest(_typical(system, v)) for v, grid in zip(system.inputs, grids, strict=True)])
     if any(unfamiliar(system, np.array([row, without_watched(system, row)]))):
         mixture = system.mixtures[0]
-        middle = np.multiply(mixture.means[int(np.argmax(mixture.shares))], mixture.spread) + mixture.center
+        middle = mixture.middles[np.argmax(mixture.shares)]
         for name, value in zip(mixture.inputs, middle, strict=True):
             column = system.inputs.index(system.input(name))
             row[column] = grids[column].nearest(value)

@@ -31,6 +31,11 @@ class Mixture(Value, frozen=True):
         matrices = np.reshape(self.covariances, (count, size, size))
         require(np.linalg.eigvalsh(matrices).min() > 1e-9, "a mixture's covariances must be positive definite")
 
+    @property
+    def middles(self) -> Floats:
+        """The components' means in the user's units, shape (components, inputs)."""
+        return np.multiply(self.means, self.spread) + self.center
+
     def log_density(self, values: Floats) -> Floats:
         """For rows (rows, inputs) in the user's units, up to a constant."""
         size = len(self.inputs)

@@ -151,5 +151,5 @@ def _cluster_middles(system: FuzzySystem, row: Floats) -> Floats:
     mixture = system.mixtures[0]
     middles = np.tile(row, (len(mixture.shares), 1))
     columns = [system.inputs.index(system.input(name)) for name in mixture.inputs]
-    middles[:, columns] = np.multiply(mixture.means, mixture.spread) + mixture.center
+    middles[:, columns] = mixture.middles
     return middles
