@@ -27,6 +27,9 @@ from clearfis.forecast.stream import Stream, remainders
 _LEAST_FOR_THE_FILTER = 150
 # It must cut the mean squared error by this share. Its rules are sought if the linear model comes within the second.
 _MARGIN, _WITHIN_REACH = 0.03, 0.2
+# Rules on the recent past can mimic a calendar's season in training, but lose it once the level moves. To take its
+# place, they must gain this much.
+_SEASON_MARGIN = 0.3
 # A season that no calendar explains may be a cycle that will drift out of step. The filter may then err this much more.
 _CYCLE_ALLOWANCE = 0.12
 # Else, and behind seasons, rules on the recent past must first leave under this share of the patterns' squared errors.
@@ -44,7 +47,7 @@ class Task(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    """`loss` is the log of its mean squared error in training over the patterns', with an allowance for its size."""
+    """`loss` is the log of its mean squared error in training over the patterns', plus its size and its margin."""
 
     fitted: Fitted
     loss: float
@@ -58,12 +61,18 @@ def learn(readings: Floats, known: pd.DataFrame | None, task: Task) -> Fitted:
     alone = task.blank.replace(
         patterns=learned.patterns, spreads=learned.spreads, growth_variance=learned.spreads.variances[0]
     )
-    usual = (*task.request.by_calendar, *(task.request.seasons or ()), *USUAL_PERIODS)
-    bar = _CYCLE_ALLOWANCE if any(period not in usual for period in learned.patterns.periods) else -_MARGIN
-    return min([Candidate(alone, bar), *_with_filter(learned, task, bar)], key=lambda candidate: candidate.loss).fitted
+    return min([Candidate(alone, 0.0), *_with_filter(learned, task)], key=lambda candidate: candidate.loss).fitted
 
 
-def _with_filter(learned: Learned, task: Task, bar: float) -> Iterator[Candidate]:
+def _margin(learned: Learned, keeps_patterns: bool, request: Request) -> float:
+    """How much better than the patterns the filter must do in training."""
+    periods = learned.patterns.periods
+    if keeps_patterns or not periods:
+        return _MARGIN
+    return _SEASON_MARGIN if set(periods) & {*request.by_calendar, *USUAL_PERIODS} else -_CYCLE_ALLOWANCE
+
+
+def _with_filter(learned: Learned, task: Task) -> Iterator[Candidate]:
     patterns, readings, lags = learned.patterns, learned.readings, task.blank.lags
     count = n_seen(readings)
     if count < (2 * lags + 4 if task.extra.shape[1] else _LEAST_FOR_THE_FILTER) or not patterns.variance:
@@ -86,7 +95,7 @@ def _with_filter(learned: Learned, task: Task, bar: float) -> Iterator[Candidate
             history = history.with_fallback(History.of(task.blank.name, series, task.extra, lags, memory, False).bank)
         linear = _tried(history, history.linear(), before, learned, task)
         yield linear
-        is_near = linear.loss < bar + _WITHIN_REACH or before is not None
+        is_near = linear.loss < _WITHIN_REACH or before is not None
         if is_near or _is_nonlinear(series, memory, float(np.nanmean(learned.errors[0] ** 2)), task.request):
             best = training.best_rules(history, task.request.max_rules, task.request.random_state)
             if best.system.rules:
@@ -122,6 +131,7 @@ def _tried(history: History, denoiser: Denoiser, patterns: Patterns | None, lear
     # Behind patterns the filter also profits from seasons that were fitted to these very readings.
     seasonal = 0.0 if patterns is None else learned.season_freedom
     loss = weights_of(steps) @ np.log(ours / theirs) + 2 * (denoiser.n_parameters + seasonal) / count
+    loss += _margin(learned, patterns is not None, task.request)
     measured = np.nansum(errors**2, axis=1) / np.maximum((~np.isnan(errors)).sum(axis=1), 1)
     # Beyond the steps that were measured, errors grow as a linear model's would.
     linear = growth.factors(growth.autoregression(series)[0], GRID[-1])

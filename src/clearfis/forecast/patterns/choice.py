@@ -8,6 +8,7 @@ import numpy as np
 from clearfis.arrays import Floats
 from clearfis.forecast.cleaning import without_wild
 from clearfis.forecast.patterns import constants, seasons
+from clearfis.forecast.patterns.profiles import profiles_of
 from clearfis.forecast.patterns.tuning import Form, Trial, tuned
 
 
@@ -60,7 +61,7 @@ def best(
     series, count = scale.inward(readings) - effects, np.count_nonzero(~np.isnan(readings))
     choices = []
     for periods in sets:
-        profiles = seasons.profiles(series, periods)
+        profiles = profiles_of(series, periods)
         trials = [tuned(series, Form(periods), profiles, horizon)]
         if count >= constants.LEAST_FOR_MORE:
             forms = Form(periods, has_trend=True), Form(periods, order=1), Form(periods, order=2)

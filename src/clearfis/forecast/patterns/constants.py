@@ -12,6 +12,8 @@ LONGEST_SOUGHT = 2100
 # A period must be this unlikely by chance: a usual one, and any other among all that are tried. A usual one also has a
 # head start, so that it wins against its multiples.
 USUAL_CHANCE, OTHER_CHANCE, USUAL_GAIN = 0.01, 0.001, 6.0
+# A week that the dates suggest needs less evidence than one that is guessed.
+CALENDAR_CHANCE = 0.05
 # Two seasons take so many readings. A shorter one inside the longer has at least so many steps, comes round so many
 # times, and explains this share of what the longer does.
 LEAST_FOR_TWO, LEAST_INNER_PERIOD, LEAST_INNER_CYCLES, INNER_SHARE = 150, 5, 4, 0.3

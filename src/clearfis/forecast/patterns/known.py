@@ -16,8 +16,9 @@ from clearfis.arrays import Floats
 from clearfis.digits import rounded
 from clearfis.estimators.compact import CompactRegressor
 from clearfis.forecast import cleaning
-from clearfis.forecast.patterns import constants, seasons
+from clearfis.forecast.patterns import constants
 from clearfis.forecast.patterns.choice import Choice
+from clearfis.forecast.patterns.profiles import profiles_of
 from clearfis.forecast.patterns.tuning import innovations
 from clearfis.system import Constant, FuzzySystem
 from clearfis.system.losses import Loss
@@ -85,7 +86,7 @@ def _settled(system: FuzzySystem, known: pd.DataFrame, series: Floats, choose: C
 
     def unforeseen(values: Floats) -> Floats:
         values = np.where(np.isnan(series), np.nan, values)
-        return innovations(choice.trial, values - seasons.profiles(values, choice.trial.form.periods).unseen)
+        return innovations(choice.trial, values - profiles_of(values, choice.trial.form.periods).unseen)
 
     goal = unforeseen(series)
     rows = ~np.isnan(goal)

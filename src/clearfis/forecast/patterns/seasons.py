@@ -1,106 +1,66 @@
-"""Finding a series' seasons, and the pattern of each."""
+"""Finding the lengths of a series' seasons."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import uniform_filter1d
 from scipy.special import fdtrc
 
-from clearfis.arrays import Floats
+from clearfis.arrays import Floats, Integers
 from clearfis.forecast.cleaning import filled
 from clearfis.forecast.patterns import constants
 from clearfis.forecast.patterns.parts import MAX_PERIOD
+from clearfis.forecast.patterns.profiles import moving_level
 from clearfis.kernels.periods import between_places
-
-
-class Profiles(NamedTuple):
-    """Each season's pattern from place 0, and at each step the sum of the patterns as the other cycles show them.
-
-    `freedom` is how many numbers each pattern amounts to.
-    """
-
-    patterns: list[Floats]
-    unseen: Floats
-    freedom: list[float]
-
-
-def profiles(series: Floats, periods: Sequence[int]) -> Profiles:
-    """The patterns of the series around its moving average, the shortest season first. It may have gaps."""
-    if not periods:
-        return Profiles([], np.zeros(len(series)), [])
-    left = series - moving_level(series, periods[-1])
-    result = Profiles([], np.zeros(len(series)), [])
-    for period in periods:
-        pattern, unseen, freedom = _profile(left, period)
-        result.patterns.append(pattern)
-        result.freedom.append(freedom)
-        result.unseen[:] += unseen
-        left = left - unseen
-    return result
-
-
-def moving_level(series: Floats, period: int) -> Floats:
-    """The centred mean over one period, carried on straight at both ends."""
-    whole, half = filled(series), period // 2
-    sums = np.cumsum(np.append(0.0, whole))
-    means = (sums[period:] - sums[:-period]) / period
-    means = means if period % 2 else (means[1:] + means[:-1]) / 2
-    reach = min(period, len(means) - 1)
-    first, last = ((means[end] - means[end - reach]) / max(reach, 1) for end in (reach, len(means) - 1))
-    return np.concatenate([means[0] - first * np.arange(half, 0, -1), means, means[-1] + last * np.arange(1, half + 1)])
-
-
-def _profile(series: Floats, period: int) -> tuple[Floats, Floats, float]:
-    """The mean cycle, with each harmonic shrunk by how much the cycles disagree about it."""
-    cycles = np.append(series, np.full(-len(series) % period, np.nan)).reshape(-1, period)
-    is_known = ~np.isnan(cycles)
-    counts, values = is_known.sum(axis=0), np.nan_to_num(cycles)
-    mean = values.sum(axis=0) / np.maximum(counts, 1)
-    n_cycles = max(counts.mean(), 1.5)
-    spectrum = np.fft.rfft(mean)
-    noise = (np.abs(np.fft.rfft((values - mean) * is_known)) ** 2).sum(axis=0) / (n_cycles * (n_cycles - 1))
-    power = np.abs(spectrum) ** 2 + 1e-300
-    noise[0], power[0] = noise[1], power[1]
-    noise = uniform_filter1d(noise, constants.HARMONICS_POOLED)
-    # A harmonic counts if it stands out alone, or if its neighbours together do.
-    ratios = np.minimum(power, constants.MOST_RATIO * noise) / (noise + 1e-300)
-    together = 1 - 1 / np.maximum(uniform_filter1d(ratios, constants.HARMONICS_POOLED), 1e-9)
-    gains = np.clip(np.maximum(1 - constants.SHRINK_ALONE * noise / power, together), 0.0, 1.0)
-    gains[0] = 0.0
-    others = np.where(counts - is_known > 0, (values.sum(axis=0) - values) / np.maximum(counts - is_known, 1), 0.0)
-    unseen = np.fft.irfft(gains * np.fft.rfft(others), period).ravel()[: len(series)]
-    return np.fft.irfft(gains * spectrum, period), unseen, float(min(2 * gains.sum(), period - 1))
 
 
 def candidates(series: Floats, by_calendar: Sequence[int]) -> list[tuple[int, ...]]:
     """The sets of seasons that are worth a trial, from the values and from those that the calendar suggests."""
-    count = len(series)
-    possible = [period for period in by_calendar if 2 * period <= count]
-    usual = possible if by_calendar else [period for period in constants.USUAL_PERIODS if 2 * period <= count]
-    changes = _whitened(filled(series))
-    first, second = _strongest(changes, [], usual), None
-    if first is not None and count >= constants.LEAST_FOR_TWO:
-        divisors = [
-            period
-            for period in range(constants.LEAST_INNER_PERIOD, first // constants.LEAST_INNER_CYCLES + 1)
-            if first % period == 0
-        ]
-        second = _strongest(changes, [], usual, divisors)
-        if second is None or _explained(changes, second) < constants.INNER_SHARE * _explained(changes, first):
-            second = _strongest(changes, [first], usual)
-    found = list(dict.fromkeys(_snapped(period, usual) for period in (first, second) if period is not None))
+    series = filled(series)
+    longest = min(len(series) // 2, MAX_PERIOD)
+    usual = [period for period in by_calendar or constants.USUAL_PERIODS if period <= longest]
+    found = list(dict.fromkeys(_snapped(period, usual) for period in _from_values(series, usual, by_calendar)))
     # A slow season hardly shows in the changes from step to step, so it is left to the trial.
-    slow = [period for period in usual if period >= constants.SLOW and period not in found]
-    tried = possible if by_calendar else [period for period in usual if period in constants.ALWAYS_TRIED]
-    sets = [
-        (),
-        *((period,) for period in (*found[:1], *slow, *tried)),
-        found,
-        *((*found[:1], period) for period in slow),
-    ]
-    return list(dict.fromkeys(tuple(sorted(periods)) for periods in [*sets, possible[:2]]))
+    tried = [period for period in usual if by_calendar or period in constants.ALWAYS_TRIED or period >= constants.SLOW]
+    pairs = [(main, period) for main in found[:1] for period in _longer(main, by_calendar) if period <= longest]
+    pairs += [(usual[0], usual[1])] if by_calendar and len(usual) > 1 else []
+    # A week is tried only with its day, and only if the days of the week differ.
+    weeks = {outer for inner, outer in pairs if outer % inner == 0}
+    limit = constants.CALENDAR_CHANCE if by_calendar else constants.USUAL_CHANCE
+    pairs = [(inner, outer) for inner, outer in pairs if outer % inner or _chance_beyond(series, inner, outer) < limit]
+    singles = [(period,) for period in (*found[:1], *tried) if period not in weeks or period in found[:1]]
+    return list(dict.fromkeys(tuple(sorted(periods)) for periods in [(), *singles, found, *pairs]))
+
+
+def _longer(period: int, by_calendar: Sequence[int]) -> list[int]:
+    """The seasons that go with this one. Without dates, 7 steps may be a week, and any other period a day."""
+    if by_calendar:
+        return [other for other in by_calendar if other > period]
+    return [365] if period == 7 else [5 * period, 7 * period]
+
+
+def _from_values(series: Floats, usual: Sequence[int], by_calendar: Sequence[int]) -> list[int]:
+    """The main season, and a second one if there is any."""
+    changes = _whitened(series)
+    periods = np.arange(2, min(len(series) // 2, constants.LONGEST_SOUGHT) + 1)
+    main = _strongest(changes, periods, usual)
+    if main is None:
+        return []
+    # A multiple of a season explains all that the season does, and by luck a little more.
+    while inner := _strongest(changes, periods[(main % periods == 0) & (periods < main)], usual):
+        is_usual = main in (*usual, *_longer(inner, by_calendar))
+        if _chance_beyond(series, inner, main) < _chance_limit(is_usual, len(periods)):
+            break
+        main = inner
+    if len(series) < constants.LEAST_FOR_TWO:
+        return [main]
+    fits_inside = (periods >= constants.LEAST_INNER_PERIOD) & (periods * constants.LEAST_INNER_CYCLES <= main)
+    inner = _strongest(changes, periods[fits_inside & (main % periods == 0)], usual)
+    if inner and _explained(changes, inner) >= constants.INNER_SHARE * _explained(changes, main):
+        return [inner, main] if main in _longer(inner, by_calendar) else [main, inner]
+    second = _strongest(changes, periods[main % periods > 0], usual, beyond=main)
+    return [main, second] if second else [main]
 
 
 def _snapped(period: int, usual: Sequence[int]) -> int:
@@ -120,31 +80,51 @@ def _explained(changes: Floats, period: int) -> float:
     return float(between_places(changes, np.array([period]))[0])
 
 
-def _strongest(
-    changes: Floats, known: Sequence[int], usual: Sequence[int], among: Sequence[int] | None = None
-) -> int | None:
-    """The period whose means explain most beyond the known one, if that is more than chance."""
-    periods = (
-        np.arange(2, min(len(changes) // 2, constants.LONGEST_SOUGHT) + 1)
-        if among is None
-        else np.array(among, dtype=np.int64)
-    )
-    for period in known:
-        places = np.arange(len(changes)) % period
-        changes = changes - (np.bincount(places, changes) / np.bincount(places))[places]
-        periods = periods[period % periods > 0]
-    total, size = changes @ changes, len(changes) - sum(known)
-    if not len(periods) or total <= 1e-18 * len(changes):
-        return None
-    explained = np.minimum(between_places(changes, periods), total * (1 - 1e-12))
-    freedom = periods - (np.gcd(periods, known[0]) if known else 1)
-    left = np.maximum(size - freedom - 1, 1)
-    chances = fdtrc(freedom, left, explained / freedom / ((total - explained) / left))
+def _strongest(changes: Floats, periods: Integers, usual: Sequence[int], beyond: int = 1) -> int | None:
+    """The period whose means explain most beyond those of a known one, if that is more than chance."""
+    chances, gains = _variance_tests(changes, periods, beyond)
     is_usual = np.isin(periods, usual or constants.USUAL_PERIODS)
-    is_real = chances < np.where(is_usual, constants.USUAL_CHANCE, constants.OTHER_CHANCE / len(periods))
+    is_real = chances < _chance_limit(is_usual, len(periods))
+    gains = np.where(is_real, gains + constants.USUAL_GAIN * is_usual, -np.inf)
+    return int(periods[np.argmax(gains)]) if is_real.any() else None
+
+
+def _chance_limit(is_usual: Any, n_tried: int) -> Floats:
+    return np.where(is_usual, constants.USUAL_CHANCE, constants.OTHER_CHANCE / max(n_tried, 1))
+
+
+def _chance_beyond(series: Floats, inner: int, outer: int) -> float:
+    """How often luck alone would make the cycles of the inner season differ so much by their place in the outer."""
+    return float(_variance_tests(series - moving_level(series, outer), np.array([outer]), inner)[0][0])
+
+
+def _variance_tests(series: Floats, periods: Integers, beyond: int) -> tuple[Floats, Floats]:
+    """For each period, the p-value of its means once those of the period `beyond` are taken off, and their gain."""
+    places = np.arange(len(series)) % beyond
+    residuals = series - (np.bincount(places, series) / np.bincount(places))[places]
+    total, size = residuals @ residuals, len(series) - beyond + 1
+    if total <= 1e-18 * len(series):
+        return np.ones(len(periods)), np.zeros(len(periods))
+    explained = np.minimum(between_places(residuals, periods), total * (1 - 1e-12))
+    freedom = periods - np.gcd(periods, beyond)
+    left = np.maximum(size - freedom - 1, 1)
+    share = _sphericity(residuals, beyond)
+    chances = fdtrc(share * freedom, share * left, explained / freedom / ((total - explained) / left))
     # Akaike's criterion, with its correction for small samples.
-    gains = -size * np.log1p(-explained / total) - 2 * freedom * size / left + constants.USUAL_GAIN * is_usual
-    return int(periods[np.argmax(np.where(is_real, gains, -np.inf))]) if is_real.any() else None
+    return chances, -size * np.log1p(-explained / total) - 2 * freedom * size / left
+
+
+def _sphericity(residuals: Floats, period: int) -> float:
+    """The share of a cycle's readings that count as independent: Box's epsilon for repeated measures.
+
+    A cloudy day lowers all of its hours together, and is one piece of evidence, not 24.
+    """
+    cycles = residuals[: len(residuals) // period * period].reshape(-1, period)
+    squares, n_cycles = (cycles**2).sum(axis=1), len(cycles)
+    gram = cycles @ cycles.T if n_cycles < period else cycles.T @ cycles
+    # Products of a cycle with itself are left out, since they would bias the estimate from few cycles.
+    between = ((gram**2).sum() - squares @ squares) / (n_cycles * (n_cycles - 1))
+    return float(np.clip(squares.mean() ** 2 / max(period * between, 1e-300), 1 / period, 1.0))
 
 
 def of_calendar(step: pd.Timedelta, in_working_days: bool) -> list[int]:

@@ -12,7 +12,7 @@ from clearfis.arrays import Floats, Integers
 from clearfis.forecast.cleaning import filled, n_seen
 from clearfis.forecast.patterns import constants
 from clearfis.forecast.patterns.parts import padded
-from clearfis.forecast.patterns.seasons import Profiles
+from clearfis.forecast.patterns.profiles import Profiles
 from clearfis.kernels import patterns as kernel
 
 _MOST_STEPS = 6
