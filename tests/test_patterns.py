@@ -15,6 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from clearfis import ClearfisError, ClearfisWarning, CompactForecaster, export, forecast_series, load
 from clearfis.forecast import mackey_glass
 from clearfis.forecast.patterns.parts import Patterns, Season
+from clearfis.forecast.patterns.seasons import candidates
 from clearfis.kernels import patterns as kernel
 
 MONTHS = np.array([-8, -9, 0, -2, -2, 11, 27, 22, 6, -7, -18, -9]) / 100
@@ -93,6 +94,20 @@ def test_seasons_are_found_from_the_values(periods, n_steps):
 def test_a_day_is_found_inside_a_week():
     weekend = 1.5 * (np.arange(1000) % 168 >= 120)
     assert CompactForecaster().fit(seasonal(1000, [24])[1] - weekend).seasons_ == (24, 168)
+
+
+def test_days_that_differ_by_chance_make_no_longer_season():
+    sun = np.clip(-np.cos(np.arange(24) / 12 * np.pi), 0, None)
+    powers = [np.outer(days, sun).ravel() for days in np.random.default_rng(0).uniform(300, 900, (40, 16))]
+    for by_calendar in ([24, 168], []):
+        offered = [{*sum(candidates(power, by_calendar), ())} for power in powers]
+        assert all(24 in periods for periods in offered)
+        assert np.mean([any(period > 24 and period % 24 == 0 for period in periods) for periods in offered]) <= 0.15
+
+
+def test_a_faint_week_is_offered_with_its_day_even_without_dates():
+    busy_monday = 0.5 * (np.arange(1000) % 200 < 40)
+    assert (40, 200) in candidates(seasonal(1000, [40], noise=0.6)[1] + busy_monday, [])
 
 
 def test_noise_and_a_wandering_series_seldom_get_a_season():
@@ -175,6 +190,14 @@ def test_a_wild_reading_does_no_harm_and_a_shift_is_followed(kind):
     assert rmse(shifted.eval("reading - forecast")[3 if kind == "patterns" else 60 :]) < 2 * usual
 
 
+@pytest.mark.parametrize(("bump", "level"), [([20, 20, 20, 16, 12, 8, 4], 0), ([20] * 5 + [-900] + [20] * 54, 20)])
+def test_a_burst_that_dies_away_is_not_kept_as_a_shift(bump, level):
+    patterns = Patterns(0.01, 0.0, 0.0, 0.0, 50.0, 1.0, (0.8, 0.0), 1.0, 12.0)
+    readings, state = np.concatenate([np.zeros(200), bump, np.full(5, level)]), patterns.cold(0)
+    kernel.run(patterns.rates(), state, readings, np.empty((3, len(readings))))
+    assert state.now["level"][0] == pytest.approx(level, abs=1)
+
+
 def test_rules_on_known_inputs_say_why(with_known):
     table, forecaster = demand(), copy.deepcopy(with_known)
     assert {variable.name for variable in forecaster.system_.used_inputs} == {"heat", "offer"}
@@ -233,6 +256,7 @@ def test_patterns_step_in_c_as_in_python(with_known, case, start, tmp_path):
         matrix = np.ascontiguousarray(forecaster.system_.encode(known))
         known, columns = known.reset_index(drop=True), [matrix, np.roll(matrix, -1, axis=0)]
     readings[[2, 40, 41]], readings[50], readings[70:] = np.nan, 5000, readings[70:] + 900
+    readings[56:60] += 900
     export(forecaster, tmp_path / "small.c")
     found = engines.c_stream(tmp_path / "small.c", readings, np.zeros((100, 1)), *columns, start=start)
     steps = (forecaster.backtest if start == "reset" else forecaster.extend)(readings, known=known)

@@ -121,8 +121,9 @@ def _level_sentence(patterns: Patterns, level: float, trend: float, step: str) -
 
 def _remainder_sentence(patterns: Patterns, remainder: float) -> str:
     first, second = patterns.fading
-    before = f", {'less' if second < 0 else 'plus'} {number(abs(second))} times the one before" if second else ""
-    return f"Remainder {_effect(patterns, remainder)}. The next is {number(first)} times that{before}."
+    before = f", {'less' if second < 0 else 'plus'} {number(abs(second))} times the one before that" if second else ""
+    now = _effect(patterns, remainder)
+    return f"Remainder {now}, which fades: each is {number(first)} times the last{before}."
 
 
 def _season_sentence(patterns: Patterns, pattern: Floats, dated: Timeline | None) -> str:

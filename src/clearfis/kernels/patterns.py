@@ -21,6 +21,8 @@ from clearfis.kernels.jit import kernel
 
 # An error of so many standard deviations is wild. So many in a row beyond the second figure, on one side, are a shift.
 WILD, SHIFTED, SHIFT_RUN = 5.0, 2.5, 3
+# For so many readings after a shift, one that is back near the old level undoes it.
+PROBATION = 24
 VARIANCE_MEMORY = 100.0
 # While the place in the seasons is sought, the level follows the readings at least this quickly.
 SEEKING_RATE = 0.1
@@ -30,10 +32,11 @@ RATES = np.dtype(
     + [("seasons", float, 2), ("periods", np.int64, 2), ("limit", float), ("seeking_steps", np.int64)]
 )
 # `place` counts steps through the seasons, `seen` the readings, and `unseen` the steps since the last. `run` counts the
-# large errors in a row, with their sign. `seeking` is how many more readings will decide the place.
+# large errors in a row, with their sign. `seeking` is how many more readings will decide the place. The level
+# jumped by `shift` lately, and `probation` more readings may undo that.
 NOW = np.dtype(
-    [(name, float) for name in ("level", "trend", "remainder", "remainder_before", "variance")]
-    + [(name, np.int64) for name in ("place", "seen", "unseen", "run", "seeking")]
+    [(name, float) for name in ("level", "trend", "remainder", "remainder_before", "variance", "shift")]
+    + [(name, np.int64) for name in ("place", "seen", "unseen", "run", "seeking", "probation")]
 )
 # For each place at which a cold start may have been.
 CANDIDATE = np.dtype([("level", float), ("remainder", float), ("misfit", float)])
@@ -89,8 +92,25 @@ def _absorb(rates: Any, now: Any, seasons: Floats, error: float) -> None:
 
 
 @kernel
+def _undoes_shift(rates: Any, now: Any, error: float) -> bool:
+    """A burst looks like a shift at first. A slow level would take long to come back from it unaided."""
+    if now.probation == 0:
+        now.shift = 0.0
+        return False
+    now.probation -= 1
+    if abs(_expected(rates, now) + error + now.shift) >= abs(now.shift) / 2.0:
+        return False
+    now.level -= now.shift
+    now.remainder = now.remainder_before = now.shift = 0.0
+    now.run = now.probation = 0
+    return True
+
+
+@kernel
 def _guarded(rates: Any, now: Any, error: float) -> float:
     """The error to learn from: NaN for a lone wild reading, and none for a shift, which the level takes whole."""
+    if _undoes_shift(rates, now, error):
+        return 0.0
     deviation, side = math.sqrt(now.variance), 1 if error > 0.0 else -1
     is_wild = abs(error) > max(WILD * deviation, rates.limit)
     if abs(error) <= max(SHIFTED * deviation, rates.limit / 2.0):
@@ -105,6 +125,7 @@ def _guarded(rates: Any, now: Any, error: float) -> float:
     ) / VARIANCE_MEMORY
     if abs(now.run) >= SHIFT_RUN - is_wild:
         now.level, now.run = now.level + error, 0
+        now.shift, now.probation = now.shift + error, PROBATION
         return 0.0
     return error
 

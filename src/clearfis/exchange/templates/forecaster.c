@@ -22,8 +22,8 @@ enum { FIRST_SEASON = {{ rates.periods[0] }}, SECOND_SEASON = {{ rates.periods[1
 
 /* A cold start follows the readings from every place in the seasons, until the one that fits is known. */
 typedef struct {
-    double level, trend, remainder, remainder_before, variance, seasons[FIRST_SEASON + SECOND_SEASON];
-    long place, seen, unseen, run, seeking;
+    double level, trend, remainder, remainder_before, variance, shift, seasons[FIRST_SEASON + SECOND_SEASON];
+    long place, seen, unseen, run, seeking, probation;
     struct { double level, remainder, misfit; } candidates[PLACES];
 } {{ name }}_patterns;
 {% endif %}

@@ -7,9 +7,9 @@ static const double TRAINED_SEASONS[FIRST_SEASON + SECOND_SEASON] = {{ fitted.pa
 
 {% set now = saved.patterns.now[0] %}
 static const {{ name }}_patterns SAVED_PATTERNS = {
-    {{ now.level | literal }}, {{ now.trend | literal }}, {{ now.remainder | literal }}, {{ now.remainder_before | literal }}, {{ now.variance | literal }},
+    {{ now.level | literal }}, {{ now.trend | literal }}, {{ now.remainder | literal }}, {{ now.remainder_before | literal }}, {{ now.variance | literal }}, {{ now.shift | literal }},
     {{ saved.patterns.seasons | braces }},
-    {{ now.place % (rates.periods[0] * rates.periods[1]) }}, {{ [now.seen, 1000] | min }}, {{ now.unseen }}, {{ now.run }}, {{ now.seeking }},
+    {{ now.place % (rates.periods[0] * rates.periods[1]) }}, {{ [now.seen, 1000] | min }}, {{ now.unseen }}, {{ now.run }}, {{ now.seeking }}, {{ now.probation }},
     {{ (saved.patterns.candidates.tolist() if now.seeking else [[0.0, 0.0, 0.0]]) | braces }}
 };
 
@@ -56,11 +56,27 @@ static void absorb({{ name }}_patterns *p, double error)
     p->place = (p->place + 1) % ((long)FIRST_SEASON * SECOND_SEASON);
 }
 
+/* Soon after a shift, a reading that is back near the old level shows that it was only a burst. */
+static int undoes_shift({{ name }}_patterns *p, double error)
+{
+    if (p->probation == 0) {
+        p->shift = 0.0;
+        return 0;
+    }
+    p->probation--;
+    if (fabs(expected_remainder(p) + error + p->shift) >= fabs(p->shift) / 2.0) return 0;
+    p->level -= p->shift;
+    p->remainder = p->remainder_before = p->shift = 0.0;
+    p->run = p->probation = 0;
+    return 1;
+}
+
 /* The error to learn from: NAN for a lone wild reading, and none for a shift, which the level takes whole. */
 static double guarded({{ name }}_patterns *p, double error)
 {
     const double deviation = sqrt(p->variance), square = error * error;
     const int side = error > 0.0 ? 1 : -1, is_wild = fabs(error) > fmax(WILD * deviation, LIMIT);
+    if (undoes_shift(p, error)) return 0.0;
     if (fabs(error) <= fmax({{ smoothing.SHIFTED | literal }} * deviation, LIMIT / 2.0)) {
         p->run = 0;
     } else if (is_wild && p->run == 0) {
@@ -72,6 +88,8 @@ static double guarded({{ name }}_patterns *p, double error)
     p->variance += (fmin(square, WILD * WILD * p->variance + 1e-6 * square) - p->variance) / {{ smoothing.VARIANCE_MEMORY | literal }};
     if (p->run * side < {{ smoothing.SHIFT_RUN }} - is_wild) return error;
     p->level += error;
+    p->shift += error;
+    p->probation = {{ smoothing.PROBATION }};
     p->run = 0;
     return 0.0;
 }
@@ -115,10 +133,10 @@ static double smooth({{ name }}_patterns *p, double reading)
 
 static void reset_patterns({{ name }}_patterns *p)
 {
-    p->level = p->remainder = p->remainder_before = 0.0;
+    p->level = p->remainder = p->remainder_before = p->shift = 0.0;
     p->trend = DRIFT;
     p->variance = {{ fitted.patterns.variance | literal }};
-    p->place = p->seen = p->unseen = p->run = 0;
+    p->place = p->seen = p->unseen = p->run = p->probation = 0;
     p->seeking = SEEKING_STEPS;
     for (int k = 0; k < FIRST_SEASON + SECOND_SEASON; k++) p->seasons[k] = TRAINED_SEASONS[k];
     for (int k = 0; k < PLACES; k++) p->candidates[k].level = p->candidates[k].remainder = p->candidates[k].misfit = 0.0;
