@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clearfis.arrays import Floats, Integers
-from clearfis.kernels.jit import kernel
+from clearfis.kernels.jit import inlined, kernel
 
 # A filter's score keeps this share of itself at each reading, so the mixture follows noise that changes.
 FORGETTING = 0.97
@@ -98,7 +98,7 @@ def _rise(center: float, spread: float, start: float, end: float) -> tuple[float
     return value / (end - start), slope / (end - start)
 
 
-@kernel
+@inlined
 def _sources(
     model: Dynamics, x: Floats, covariance: Floats, extras: Floats, shift: float, whole: bool, sets: Floats
 ) -> None:
@@ -122,7 +122,7 @@ def _sources(
     sets[0, size], sets[1, size] = change, variance
 
 
-@kernel
+@inlined
 def _rules(model: Dynamics, sets: Floats, match: Floats, slopes: Floats) -> float:
     """The change that the rules conclude. Fills `slopes` with its derivative by each source."""
     for c in range(len(model.source)):
@@ -264,8 +264,11 @@ def _mix(model: Dynamics, state: State, whole: bool, mixed: Floats, spread: Floa
         noise += weight * math.sqrt(model.noise[f])
         for k in range(size if weight > 1e-12 else 0):
             mixed[k] += weight * state.means[f, k]
-            for j in range(0 if whole else k, size if whole else k + 1):
-                spread[k, j] += weight * state.covariances[f, k, j]
+            if whole:
+                for j in range(size):
+                    spread[k, j] += weight * state.covariances[f, k, j]
+            else:
+                spread[k, k] += weight * state.covariances[f, k, k]
     return noise
 
 

@@ -12,7 +12,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "cont
 
 
 def inlined(function: Function) -> Function:
-    """A small part of a kernel, which is written into it so that the loop around it can vectorise."""
+    """A small part of a kernel, written into it to spare the call and to let the loop around it vectorise."""
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
