@@ -105,9 +105,22 @@ def test_days_that_differ_by_chance_make_no_longer_season():
         assert np.mean([any(period > 24 and period % 24 == 0 for period in periods) for periods in offered]) <= 0.15
 
 
+@pytest.mark.parametrize(("period", "n_steps"), [(20, 80), (30, 140), (100, 400)])
+def test_a_season_of_few_cycles_is_not_taken_for_its_harmonic(period, n_steps):
+    for seed in range(10):
+        assert (period,) in candidates(seasonal(n_steps, [period], seed, noise=0.5)[1], [])
+
+
 def test_a_faint_week_is_offered_with_its_day_even_without_dates():
     busy_monday = 0.5 * (np.arange(1000) % 200 < 40)
     assert (40, 200) in candidates(seasonal(1000, [40], noise=0.6)[1] + busy_monday, [])
+
+
+def test_a_growing_seasonal_series_keeps_its_season():
+    rng, t = np.random.default_rng(6), np.arange(220)
+    swing = 1 + np.cumsum(rng.normal(0, 0.05, 220))
+    readings = np.exp(0.015 * t + 3 * swing * MONTHS[t % 12] + rng.normal(0, 0.1, 220))
+    assert CompactForecaster().fit(readings).seasons_ == (12,)
 
 
 def test_noise_and_a_wandering_series_seldom_get_a_season():

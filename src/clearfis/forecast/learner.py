@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import uniform_filter1d
 
 from clearfis import progress
 from clearfis.arrays import Floats, Integers
 from clearfis.forecast import growth
-from clearfis.forecast.cleaning import n_seen
+from clearfis.forecast.cleaning import filled, n_seen
 from clearfis.forecast.denoising import training
 from clearfis.forecast.denoising.autoregression import windows_of
 from clearfis.forecast.denoising.training import Denoiser, History
@@ -27,9 +28,9 @@ from clearfis.forecast.stream import Stream, remainders
 _LEAST_FOR_THE_FILTER = 150
 # It must cut the mean squared error by this share. Its rules are sought if the linear model comes within the second.
 _MARGIN, _WITHIN_REACH = 0.03, 0.2
-# Rules on the recent past can mimic a calendar's season in training, but lose it once the level moves. To take its
-# place, they must gain this much.
-_SEASON_MARGIN = 0.3
+# Rules on the recent past can mimic a calendar's season in training, but lose it once the level moves. They take its
+# place only with a gain so large that the season was an accident of a chaotic series.
+_SEASON_MARGIN = 1.0
 # A season that no calendar explains may be a cycle that will drift out of step. The filter may then err this much more.
 _CYCLE_ALLOWANCE = 0.12
 # Else, and behind seasons, rules on the recent past must first leave under this share of the patterns' squared errors.
@@ -127,7 +128,9 @@ def _tried(history: History, denoiser: Denoiser, patterns: Patterns | None, lear
     errors = _errors_ahead(fitted, series, task.extra.to_numpy(), steps, len(denoiser.bank.by_lag))
     own = errors if patterns is None else readings - patterns.outward(series + learned.effects - errors)
     is_shared = ~np.isnan(own + learned.errors)
-    ours, theirs = (np.where(is_shared, e**2, 0.0).sum(axis=1) + 1e-300 for e in (own, learned.errors))
+    # Where errors grow with the series, the last few would decide alone, and rules can learn those by heart.
+    size = 1.0 if learned.patterns.least is None else _local_size(readings)
+    ours, theirs = (np.where(is_shared, (e / size) ** 2, 0.0).sum(axis=1) + 1e-300 for e in (own, learned.errors))
     # Behind patterns the filter also profits from seasons that were fitted to these very readings.
     seasonal = 0.0 if patterns is None else learned.season_freedom
     loss = weights_of(steps) @ np.log(ours / theirs) + 2 * (denoiser.n_parameters + seasonal) / count
@@ -138,6 +141,11 @@ def _tried(history: History, denoiser: Denoiser, patterns: Patterns | None, lear
     implied = np.interp(GRID, steps, measured) * np.maximum(linear[GRID - 1] / linear[steps[-1] - 1], 1.0)
     found = spreads(steps, measured, implied, count, round(denoiser.n_parameters + seasonal))
     return Candidate(fitted.replace(spreads=found, growth_variance=found.variances[0]), float(loss))
+
+
+def _local_size(readings: Floats) -> Floats:
+    """A slow geometric mean of positive readings."""
+    return np.exp(uniform_filter1d(np.log(filled(readings)), len(readings) // 4))
 
 
 def _errors_ahead(fitted: Fitted, series: Floats, extras: Floats, steps: Integers, warm_up: int) -> Floats:

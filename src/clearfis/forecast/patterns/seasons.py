@@ -1,7 +1,7 @@
 """Finding the lengths of a series' seasons."""
 
+import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,7 +36,8 @@ def candidates(series: Floats, by_calendar: Sequence[int]) -> list[tuple[int, ..
 def _longer(period: int, by_calendar: Sequence[int]) -> list[int]:
     """The seasons that go with this one. Without dates, 7 steps may be a week, and any other period a day."""
     if by_calendar:
-        return [other for other in by_calendar if other > period]
+        # Six months are no season beside the year, but a part of it.
+        return [other for other in by_calendar if other > period and (period in by_calendar or other % period)]
     return [365] if period == 7 else [5 * period, 7 * period]
 
 
@@ -47,20 +48,26 @@ def _from_values(series: Floats, usual: Sequence[int], by_calendar: Sequence[int
     main = _strongest(changes, periods, usual)
     if main is None:
         return []
+
+    def adds_to(known: int, period: int) -> bool:
+        is_usual = period in (*usual, *_longer(known, by_calendar))
+        limit = constants.USUAL_CHANCE if is_usual else constants.OTHER_CHANCE / len(periods)
+        return _chance_beyond(series, known, period) < limit
+
     # A multiple of a season explains all that the season does, and by luck a little more.
-    while inner := _strongest(changes, periods[(main % periods == 0) & (periods < main)], usual):
-        is_usual = main in (*usual, *_longer(inner, by_calendar))
-        if _chance_beyond(series, inner, main) < _chance_limit(is_usual, len(periods)):
+    for divisor in periods[(main % periods == 0) & (periods < main)].tolist():
+        if not adds_to(divisor, main) and _strongest(changes, np.array([divisor]), usual):
+            main = divisor
             break
-        main = inner
     if len(series) < constants.LEAST_FOR_TWO:
         return [main]
     fits_inside = (periods >= constants.LEAST_INNER_PERIOD) & (periods * constants.LEAST_INNER_CYCLES <= main)
     inner = _strongest(changes, periods[fits_inside & (main % periods == 0)], usual)
     if inner and _explained(changes, inner) >= constants.INNER_SHARE * _explained(changes, main):
         return [inner, main] if main in _longer(inner, by_calendar) else [main, inner]
-    second = _strongest(changes, periods[main % periods > 0], usual, beyond=main)
-    return [main, second] if second else [main]
+    # Two stretches of slow drift can look alike by luck, so an unforeseen second season must come round three times.
+    second = _strongest(changes, periods[(main % periods > 0) & (3 * periods <= len(series))], usual, beyond=main)
+    return [main, second] if second and adds_to(main, second) else [main]
 
 
 def _snapped(period: int, usual: Sequence[int]) -> int:
@@ -80,51 +87,49 @@ def _explained(changes: Floats, period: int) -> float:
     return float(between_places(changes, np.array([period]))[0])
 
 
+def _without_means(series: Floats, period: int) -> Floats:
+    places = np.arange(len(series)) % period
+    return series - (np.bincount(places, series) / np.bincount(places))[places]
+
+
 def _strongest(changes: Floats, periods: Integers, usual: Sequence[int], beyond: int = 1) -> int | None:
     """The period whose means explain most beyond those of a known one, if that is more than chance."""
-    chances, gains = _variance_tests(changes, periods, beyond)
-    is_usual = np.isin(periods, usual or constants.USUAL_PERIODS)
-    is_real = chances < _chance_limit(is_usual, len(periods))
-    gains = np.where(is_real, gains + constants.USUAL_GAIN * is_usual, -np.inf)
-    return int(periods[np.argmax(gains)]) if is_real.any() else None
-
-
-def _chance_limit(is_usual: Any, n_tried: int) -> Floats:
-    return np.where(is_usual, constants.USUAL_CHANCE, constants.OTHER_CHANCE / max(n_tried, 1))
-
-
-def _chance_beyond(series: Floats, inner: int, outer: int) -> float:
-    """How often luck alone would make the cycles of the inner season differ so much by their place in the outer."""
-    return float(_variance_tests(series - moving_level(series, outer), np.array([outer]), inner)[0][0])
-
-
-def _variance_tests(series: Floats, periods: Integers, beyond: int) -> tuple[Floats, Floats]:
-    """For each period, the p-value of its means once those of the period `beyond` are taken off, and their gain."""
-    places = np.arange(len(series)) % beyond
-    residuals = series - (np.bincount(places, series) / np.bincount(places))[places]
-    total, size = residuals @ residuals, len(series) - beyond + 1
-    if total <= 1e-18 * len(series):
-        return np.ones(len(periods)), np.zeros(len(periods))
+    residuals = _without_means(changes, beyond)
+    total, size = residuals @ residuals, len(changes) - beyond + 1
+    if not len(periods) or total <= 1e-18 * len(changes):
+        return None
     explained = np.minimum(between_places(residuals, periods), total * (1 - 1e-12))
     freedom = periods - np.gcd(periods, beyond)
     left = np.maximum(size - freedom - 1, 1)
-    share = _sphericity(residuals, beyond)
-    chances = fdtrc(share * freedom, share * left, explained / freedom / ((total - explained) / left))
+    chances = fdtrc(freedom, left, explained / freedom / ((total - explained) / left))
+    is_usual = np.isin(periods, usual or constants.USUAL_PERIODS)
+    is_real = chances < np.where(is_usual, constants.USUAL_CHANCE, constants.OTHER_CHANCE / len(periods))
     # Akaike's criterion, with its correction for small samples.
-    return chances, -size * np.log1p(-explained / total) - 2 * freedom * size / left
+    gains = -size * np.log1p(-explained / total) - 2 * freedom * size / left + constants.USUAL_GAIN * is_usual
+    return int(periods[np.argmax(np.where(is_real, gains, -np.inf))]) if is_real.any() else None
 
 
-def _sphericity(residuals: Floats, period: int) -> float:
-    """The share of a cycle's readings that count as independent: Box's epsilon for repeated measures.
+def _chance_beyond(series: Floats, known: int, period: int) -> float:
+    """About how often luck alone would let this period explain so much beyond a known season.
 
-    A cloudy day lowers all of its hours together, and is one piece of evidence, not 24.
+    It is an F test for repeated measures: a cloudy day lowers all of its hours together, and counts once, not 24 times.
     """
+    before = _without_means(series - moving_level(series, max(known, period)), known)
+    after = _without_means(before, period)
+    explained, unexplained = float(before @ before - after @ after), float(after @ after) + 1e-18 * len(series)
+    freedom = period - math.gcd(period, known)
+    left = max(len(series) - known - freedom, 1)
+    share = _sphericity(after, known, left / known)
+    return float(fdtrc(share * freedom, share * left, max(explained, 0.0) / freedom / (unexplained / left)))
+
+
+def _sphericity(residuals: Floats, period: int, free_cycles: float) -> float:
+    """The share of a cycle's readings that count as independent: Huynh and Feldt's epsilon."""
     cycles = residuals[: len(residuals) // period * period].reshape(-1, period)
-    squares, n_cycles = (cycles**2).sum(axis=1), len(cycles)
-    gram = cycles @ cycles.T if n_cycles < period else cycles.T @ cycles
-    # Products of a cycle with itself are left out, since they would bias the estimate from few cycles.
-    between = ((gram**2).sum() - squares @ squares) / (n_cycles * (n_cycles - 1))
-    return float(np.clip(squares.mean() ** 2 / max(period * between, 1e-300), 1 / period, 1.0))
+    variances = np.linalg.svd(cycles, compute_uv=False) ** 2 + 1e-100
+    rank = float(variances.sum() ** 2 / (variances @ variances))
+    unbiased = ((free_cycles + 1) * rank - 2) / max(free_cycles - rank, 1e-9)
+    return min(max(unbiased, 1.0), period) / period
 
 
 def of_calendar(step: pd.Timedelta, in_working_days: bool) -> list[int]:
