@@ -91,6 +91,12 @@ def test_seasons_are_found_from_the_values(periods, n_steps):
     assert rmse(forecaster.forecast(24) - truth[n_steps:]) < 0.3
 
 
+@pytest.mark.parametrize("period", [3, 6])
+def test_a_short_season_is_not_called_by_its_usual_multiple(period):
+    found = [CompactForecaster().fit(seasonal(100, [period], seed)[1]).seasons_ for seed in range(10)]
+    assert found.count((period,)) >= 8
+
+
 def test_a_day_is_found_inside_a_week():
     weekend = 1.5 * (np.arange(1000) % 168 >= 120)
     assert CompactForecaster().fit(seasonal(1000, [24])[1] - weekend).seasons_ == (24, 168)

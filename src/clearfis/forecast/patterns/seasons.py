@@ -23,6 +23,8 @@ def candidates(series: Floats, by_calendar: Sequence[int]) -> list[tuple[int, ..
     found = list(dict.fromkeys(_snapped(period, usual) for period in _from_values(series, usual, by_calendar)))
     # A slow season hardly shows in the changes from step to step, so it is left to the trial.
     tried = [period for period in usual if by_calendar or period in constants.ALWAYS_TRIED or period >= constants.SLOW]
+    if found and not by_calendar:
+        tried = [period for period in tried if not _only_repeats(series, found[0], period)]
     pairs = [(main, period) for main in found[:1] for period in _longer(main, by_calendar) if period <= longest]
     pairs += [(usual[0], usual[1])] if by_calendar and len(usual) > 1 else []
     # A week is tried only with its day, and only if the days of the week differ.
@@ -31,6 +33,11 @@ def candidates(series: Floats, by_calendar: Sequence[int]) -> list[tuple[int, ..
     pairs = [(inner, outer) for inner, outer in pairs if outer % inner or _chance_beyond(series, inner, outer) < limit]
     singles = [(period,) for period in (*found[:1], *tried) if period not in weeks or period in found[:1]]
     return list(dict.fromkeys(tuple(sorted(periods)) for periods in [(), *singles, found, *pairs]))
+
+
+def _only_repeats(series: Floats, known: int, period: int) -> bool:
+    """Whether this period is a multiple of the known one whose cycles are alike."""
+    return period > known and period % known == 0 and _chance_beyond(series, known, period) > constants.USUAL_CHANCE
 
 
 def _longer(period: int, by_calendar: Sequence[int]) -> list[int]:
