@@ -140,7 +140,7 @@ def test_the_parts_are_printed_and_make_up_the_forecast():
     forecaster = CompactForecaster().fit(series[:144])
     text, parts = " ".join(str(forecaster).split()), forecaster.parts(24)
     assert float(text.split("rising ")[1].split("% a month")[0]) == pytest.approx(1, abs=0.05)
-    assert "No rule on recent values helps" in text and "Season of 12 months: January" in text
+    assert "No rule on recent values was found to help" in text and "Season of 12 months: January" in text
     july = float(text.split("July ")[1].split("%")[0])
     assert july == pytest.approx(27, abs=1.5)
     assert parts["season of 12"]["2022-07-01"] == pytest.approx(1 + july / 100, abs=1e-3)
@@ -148,6 +148,13 @@ def test_the_parts_are_printed_and_make_up_the_forecast():
     pd.testing.assert_series_equal(forecaster.forecast(24), series[144:], rtol=0.05, check_freq=False)
     by_period = CompactForecaster().fit(series[:144].to_period("M")).forecast(2, coverage=0.8)
     assert list(map(str, by_period.low.index)) == ["2022-01", "2022-02"]
+
+
+def test_the_floor_is_printed_where_it_applies():
+    falling = np.arange(30.0, -1, -1)
+    floored, free = CompactForecaster().fit(falling), CompactForecaster().fit(falling - 1)
+    assert floored.forecast(3).max() == 0 and "below 0 is raised to 0" in str(floored)
+    assert free.forecast(3).max() < 0 and "raised" not in str(free)
 
 
 @pytest.mark.parametrize("start", [0, 5, 150])

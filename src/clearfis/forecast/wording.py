@@ -69,10 +69,12 @@ def part_sentences(fitted: Fitted, state: State, dated: Timeline | None) -> list
         sentences.append(f"The level takes on {patterns.level_rate:.0%} of each error.")
     elif isinstance(fitted.fuzzifier, Filter) and fitted.spreads is not None:
         sentences.append(f"The recent values of {fitted.name} forecast it better than a level, a trend and seasons do.")
+    if fitted.floor is not None and (patterns is None or patterns.least is None):
+        sentences.append(f"A forecast below {number(fitted.floor)} is raised to {number(fitted.floor)}.")
     if fitted.known and fitted.known_rules is None:
         sentences.append(f"No rule on {', '.join(fitted.known)} helps, so the forecast needs no known input.")
     if not fitted.system.rules:
-        sentences.append("No rule on recent values helps.")
+        sentences.append("No rule on recent values was found to help.")
     if idle := [name for name in fitted.extra if name not in extras_in_use(fitted)]:
         sentences.append(f"The forecast does without {', '.join(idle)}, which did not help.")
     return sentences
