@@ -24,20 +24,20 @@ def candidates(series: Floats, by_calendar: Sequence[int]) -> list[tuple[int, ..
     # A slow season hardly shows in the changes from step to step, so it is left to the trial.
     tried = [period for period in usual if by_calendar or period in constants.ALWAYS_TRIED or period >= constants.SLOW]
     if found and not by_calendar:
-        tried = [period for period in tried if not _only_repeats(series, found[0], period)]
+        tried = [period for period in tried if not _only_repeats(series, found[0], period, by_calendar)]
     pairs = [(main, period) for main in found[:1] for period in _longer(main, by_calendar) if period <= longest]
     pairs += [(usual[0], usual[1])] if by_calendar and len(usual) > 1 else []
     # A week is tried only with its day, and only if the days of the week differ.
     weeks = {outer for inner, outer in pairs if outer % inner == 0}
-    limit = constants.CALENDAR_CHANCE if by_calendar else constants.USUAL_CHANCE
-    pairs = [(inner, outer) for inner, outer in pairs if outer % inner or _chance_beyond(series, inner, outer) < limit]
+    pairs = [(inner, outer) for inner, outer in pairs if not _only_repeats(series, inner, outer, by_calendar)]
     singles = [(period,) for period in (*found[:1], *tried) if period not in weeks or period in found[:1]]
     return list(dict.fromkeys(tuple(sorted(periods)) for periods in [(), *singles, found, *pairs]))
 
 
-def _only_repeats(series: Floats, known: int, period: int) -> bool:
+def _only_repeats(series: Floats, known: int, period: int, by_calendar: Sequence[int]) -> bool:
     """Whether this period is a multiple of the known one whose cycles are alike."""
-    return period > known and period % known == 0 and _chance_beyond(series, known, period) > constants.USUAL_CHANCE
+    limit = constants.CALENDAR_CHANCE if by_calendar else constants.USUAL_CHANCE
+    return period > known and period % known == 0 and _chance_beyond(series, known, period) >= limit
 
 
 def _longer(period: int, by_calendar: Sequence[int]) -> list[int]:
