@@ -87,7 +87,7 @@ def boosting(X):
 OURS = "compact", "X-ANFIS", "ANFIS, linear"
 MODELS = {
     "compact": lambda X: ours(CompactRegressor()),
-    "X-ANFIS": lambda X: ours(XANFISRegressor()),
+    "X-ANFIS": lambda X: ours(XANFISRegressor(terms="own")),
     "ANFIS, linear": lambda X: ours(ANFISRegressor(order=1)),
     "anfis-toolbox": anfis_toolbox,
     "highfis": highfis,

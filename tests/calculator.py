@@ -28,8 +28,8 @@ def _match(meaning, value, recipe, levels):
         *known, unseen = meaning.split("; ")
         if value not in levels:
             return float(unseen.split()[0])
-        if known[-1] == "0 for other levels":
-            return float(value in known[0].removeprefix("1 for ").split(", "))
+        if known[-1].endswith(" for other levels"):
+            return 1.0 if value in known[0].removeprefix("1 for ").split(", ") else float(known[-1].split()[0])
         return {part.split(" for ")[1]: float(part.split()[0]) for part in known[0].split(", ")}[value]
     if meaning.startswith("centre"):
         center, width, *slope = map(float, re.findall(NUMBER, meaning))

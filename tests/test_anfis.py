@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 
 import calculator
 import numpy as np
@@ -15,14 +16,16 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from clearfis import ANFISRegressor, ClearfisError, MOANFISRegressor, XANFISRegressor
 
+OWN_SETS = partial(XANFISRegressor, terms="own")
+
 
 @pytest.fixture(scope="module")
 def fitted(plant):
-    return XANFISRegressor().fit(*plant)
+    return XANFISRegressor(terms="own").fit(*plant)
 
 
 @parametrize_with_checks(
-    [kind(max_epochs=120) for kind in (XANFISRegressor, ANFISRegressor, MOANFISRegressor)],
+    [kind(max_epochs=120) for kind in (OWN_SETS, ANFISRegressor, MOANFISRegressor)],
     expected_failed_checks=weights_are_relative,
 )
 def test_scikit_learn_checks(estimator, check):
@@ -42,8 +45,8 @@ def test_scikit_learn_checks(estimator, check):
         ("superconductivity", 0.62, 0.61),
     ],
 )
-def test_default_reaches_both_of_the_papers_columns(data_dir, name, paper_anfis, paper_xanfis):
-    models, r2 = real_tables.fit_three_splits(XANFISRegressor(), *real_tables.read(data_dir, name, leak=True))
+def test_own_sets_reach_both_of_the_papers_columns(data_dir, name, paper_anfis, paper_xanfis):
+    models, r2 = real_tables.fit_three_splits(OWN_SETS(), *real_tables.read(data_dir, name, leak=True))
     assert r2 >= max(paper_anfis, paper_xanfis)
     for model in models:
         measures = model.system_.interpretability()
@@ -64,7 +67,7 @@ def test_linear_conclusions_stay_sane_on_a_row_far_from_the_others(data_dir):
 @pytest.mark.parametrize("order", [0, 1])
 def test_the_printed_rules_are_the_model(plant, membership, order):
     X, y = plant
-    model = XANFISRegressor(membership=membership, order=order, max_epochs=150).fit(X, y)
+    model = OWN_SETS(membership=membership, order=order, max_epochs=150).fit(X, y)
     by_hand = [calculator.predict(str(model.system_), row) for row in X[:20].to_dict("records")]
     assert_allclose(by_hand, model.predict(X[:20]), rtol=1e-10)
     assert model.score(X, y) > 0.9
@@ -73,7 +76,7 @@ def test_the_printed_rules_are_the_model(plant, membership, order):
 
 @pytest.mark.parametrize(("n_rules", "in_range", "expected"), [(3, False, 0.5), (9, False, 0.25), (5, True, 0.25)])
 def test_automatic_target(plant, n_rules, in_range, expected):
-    measures = XANFISRegressor(n_rules, keep_in_range=in_range, max_epochs=60).fit(*plant).system_.interpretability()
+    measures = OWN_SETS(n_rules, keep_in_range=in_range, max_epochs=60).fit(*plant).system_.interpretability()
     assert measures.distinguishability == pytest.approx(expected, abs=0.005)
     assert (measures.centers_outside == 0) == in_range
 
@@ -102,8 +105,8 @@ def test_terms_outside_the_data_say_so(fitted):
     for variable in fitted.system_.inputs:
         for term in variable.terms:
             if variable.outside(np.array(term.shape.center)):
-                trend = "the higher the more" if term.shape.center > variable.range[1] else "the lower the more"
-                assert term.label.startswith((trend, "almost anything"))
+                assert term.label == f"about {term.shape.center:g}"
+                assert f"{variable.name} is {term.label} (width {term.shape.width:g})" in str(fitted.system_)
     assert "centred outside the data" in str(fitted.system_)
 
 
@@ -112,26 +115,28 @@ def test_columns_match_by_name_in_pandas_and_polars(plant, fitted):
     shuffled = X[["flow", "temperature", "pressure"]].assign(extra="x")
     for same in (shuffled, pl.DataFrame(shuffled.to_dict("list")), X.to_numpy()):
         assert_array_equal(fitted.predict(same), fitted.predict(X))
-    assert XANFISRegressor().fit(pl.DataFrame(X.to_dict("list")), pl.Series("power", y)).system_ == fitted.system_
+    assert OWN_SETS().fit(pl.DataFrame(X.to_dict("list")), pl.Series("power", y)).system_ == fitted.system_
     with pytest.raises(ClearfisError, match="'pressure'"):
         fitted.predict(X.drop(columns="pressure"))
 
 
-def test_row_order_and_threads_do_not_change_the_model():
+@pytest.mark.parametrize("terms", ["shared", "own"])
+def test_row_order_and_threads_do_not_change_the_model(terms):
     rng = np.random.default_rng(0)
     X = rng.random((100_000, 10))
     y = np.sin(4 * X[:, 0]) + X[:, 1]
-    one = XANFISRegressor(max_epochs=40, n_jobs=1).fit(X, y)
-    three = XANFISRegressor(max_epochs=40, n_jobs=3).fit(X[::-1], y[::-1])
+    one = XANFISRegressor(terms=terms, max_epochs=40, n_jobs=1).fit(X, y)
+    three = XANFISRegressor(terms=terms, max_epochs=40, n_jobs=3).fit(X[::-1], y[::-1])
     assert one.system_ == three.system_
     assert_array_equal(one.history_["train_rmse"], three.history_["train_rmse"])
 
 
-def test_units_do_not_matter(plant, fitted):
+@pytest.mark.parametrize("kind", [XANFISRegressor, OWN_SETS])
+def test_units_do_not_matter(plant, kind):
     X, y = plant
-    moved = XANFISRegressor().fit(X * 1000 + 1e6, y * 10)
+    fitted, moved = kind().fit(X, y), kind().fit(X * 1000 + 1e6, y * 10)
     assert_allclose(moved.predict(X * 1000 + 1e6) / 10, fitted.predict(X), atol=0.01 * y.std())
-    assert XANFISRegressor().fit(X, y + 1e9).score(X, y + 1e9) == pytest.approx(fitted.score(X, y), abs=0.01)
+    assert kind().fit(X, y + 1e9).score(X, y + 1e9) == pytest.approx(fitted.score(X, y), abs=0.01)
 
 
 def test_sample_weights_choose_which_rows_count(plant):
@@ -141,14 +146,15 @@ def test_sample_weights_choose_which_rows_count(plant):
     assert model.score(X, y) > 0.9
 
 
-def test_500_inputs():
+@pytest.mark.parametrize("kind", [XANFISRegressor, OWN_SETS])
+def test_500_inputs(kind):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(500, 500))
     y = 3 * X[:, 7] + X[:, 300]
-    assert XANFISRegressor(max_epochs=100).fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.9
+    assert kind(max_epochs=100).fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.9
 
 
-@pytest.mark.parametrize("kind", [XANFISRegressor, ANFISRegressor, MOANFISRegressor])
+@pytest.mark.parametrize("kind", [XANFISRegressor, OWN_SETS, ANFISRegressor, MOANFISRegressor])
 @pytest.mark.parametrize("solver", ["adam", "paper"])
 def test_awkward_tables_give_sensible_predictions(plant, kind, solver):
     X, y = plant
@@ -174,7 +180,15 @@ def test_an_unusable_cell_is_named(plant, fitted, cell):
 
 @pytest.mark.parametrize(
     "parameters",
-    [{"n_rules": 0}, {"order": 2}, {"solver": "sgd"}, {"target_distinguishability": "big"}, {"n_jobs": 0}],
+    [
+        {"n_rules": 0},
+        {"order": 2},
+        {"solver": "sgd"},
+        {"target_distinguishability": "big"},
+        {"n_jobs": 0},
+        {"terms": "both"},
+        {"max_conditions": 0},
+    ],
 )
 def test_a_bad_parameter_is_named(plant, parameters):
     with pytest.raises(ClearfisError, match=next(iter(parameters))):

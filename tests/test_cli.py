@@ -14,7 +14,7 @@ from clearfis import CompactRegressor, XANFISRegressor, fit_dataset, load, predi
 
 def test_fit_save_print_and_predict(run, plant, plant_csv):
     fitted = run("fit", plant_csv, "--target", "power", "--method", "xanfis", "--details", "-o", "model.json")
-    assert fitted.stdout.count(" IF ") == 5
+    assert fitted.stdout.count(" IF ") == len(load("model.json").rules) > 2
     assert "linear model" in fitted.stdout and "400 rows held out at random" in fitted.stdout
     assert run("rules", "model.json").stdout in fitted.stdout
     table = pd.read_csv(io.StringIO(run("predict", "model.json", plant_csv).stdout))

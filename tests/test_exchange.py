@@ -16,6 +16,7 @@ from clearfis import (
     CompactClassifier,
     CompactRegressor,
     WangMendelRegressor,
+    XANFISClassifier,
     XANFISRegressor,
     export,
     load,
@@ -30,6 +31,7 @@ HOSTILE = ["max", "*/ ' \"\n??/ 温度\\", "flow #1: (m³/s)"]
 LEARNERS = {
     "compact": CompactRegressor(8),
     "xanfis": XANFISRegressor(max_epochs=60),
+    "own_sets": XANFISRegressor(terms="own", max_epochs=60),
     "anfis": ANFISRegressor(order=1, max_epochs=60),
     "wang_mendel": WangMendelRegressor(3),
 }
@@ -160,13 +162,15 @@ def test_defuzzifiers(defuzzifier, tmp_path):
     assert_allclose(engine(path, X), system.evaluate(X), rtol=0, atol=0.02)
 
 
-@pytest.mark.parametrize("learner", [*LEARNERS, "two classes", "three classes", "baseline"])
+@pytest.mark.parametrize("learner", [*LEARNERS, "two classes", "three classes", "averaged classes", "baseline"])
 def test_onnx_and_c_with_categories_missing_values_and_hostile_names(plant, learner, tmp_path):
     X, y = plant[0].set_axis(HOSTILE, axis=1).assign(kind=np.resize(["a */", "b\\", "c", None], 400)), plant[1]
     y = y + 15 * (X.kind == "c") + 30 * (X.index < 40)
     X.loc[:39, "max"] = np.nan
     if learner in LEARNERS:
         system = LEARNERS[learner].fit(X, y).system_
+    elif learner == "averaged classes":
+        system = XANFISClassifier().fit(X, pd.qcut(y, 3, labels=False)).system_
     else:
         model = CompactClassifier(4).fit(X, pd.qcut(y, 3 if learner == "three classes" else 2, labels=False))
         system = model.path_[0 if learner == "baseline" else 4]

@@ -129,7 +129,7 @@ def test_a_path_shows_the_error_at_each_size(plant, plot):
 
 
 def test_a_history_shows_the_error_at_each_epoch(plant):
-    model = XANFISRegressor(max_epochs=20).fit(*plant)
+    model = XANFISRegressor(terms="own", max_epochs=20).fit(*plant)
     ax, history = drawn(report.plot_history, model), model.history_
     (chosen,) = np.flatnonzero(history["chosen"])
     assert_curves(ax, range(len(history["chosen"])), history["train_rmse"], history["validation_rmse"], chosen)

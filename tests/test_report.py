@@ -20,6 +20,7 @@ from clearfis import (
     CompactForecaster,
     CompactRegressor,
     FuzzySystem,
+    XANFISClassifier,
     XANFISRegressor,
     forecast_series,
     load,
@@ -107,10 +108,12 @@ def row_on(page, system):
     return {v.name: float(page.input_value(f"#x{system.inputs.index(v)}")) for v in system.used_inputs}
 
 
-@pytest.mark.parametrize("kind", ["compact", "anfis", "classifier"])
+@pytest.mark.parametrize("kind", ["compact", "anfis", "classifier", "averaged classes"])
 def test_the_page_predicts_and_reasons_as_python_does_and_names_stay_text(opened, odd, classifier, kind):
     (X, y), system = odd, classifier
-    if kind != "classifier":
+    if kind == "averaged classes":
+        system = XANFISClassifier().fit(X, pd.qcut(y, 3, labels=False)).system_
+    elif kind != "classifier":
         model = (
             CompactRegressor(6) if kind == "compact" else XANFISRegressor(order=1, membership="gaussian", max_epochs=30)
         )
@@ -120,7 +123,7 @@ def test_the_page_predicts_and_reasons_as_python_does_and_names_stay_text(opened
     for row in rows.to_dict("records"):
         expected = system.predict_proba(row) if system.classes else system.evaluate(row)
         assert_allclose([predicted(page, system, row)], expected, rtol=0, atol=1e-9)
-        if kind != "anfis":
+        if kind in ("compact", "classifier"):
             reasons = system.explain(row).reasons
             each = [reasons[label] for label in system.classes.labels] if system.classes else [reasons]
             assert_allclose(figure(page, "reasons"), [own[ranked].iloc[0] for own in each], atol=1e-9)

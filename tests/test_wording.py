@@ -17,12 +17,13 @@ from clearfis import (
     CompactRegressor,
     FuzzySystem,
     WangMendelRegressor,
+    XANFISClassifier,
     XANFISRegressor,
     fit_dataset,
     load,
     read_dataset,
 )
-from clearfis.system import NumericInput
+from clearfis.system import Cauchy, NumericInput
 from clearfis.text.rules.listing import rule_text
 
 GOLDEN = Path(__file__).with_name("golden")
@@ -59,7 +60,9 @@ def fitted(seed):
         (XANFISRegressor(4, max_epochs=40), y),
         (WangMendelRegressor(3 + seed % 5, membership=("gaussian", "triangle")[seed // 6 % 2]), y),
         (CompactRegressor(vocabulary={"skewed": X.skewed.quantile([0, 0.3, 0.5, 0.7, 1]).tolist()}), y),
-    ][seed % 7]
+        (XANFISRegressor(4, terms="own", max_epochs=40), y),
+        (XANFISClassifier(max_epochs=40), pd.qcut(y, 2 + seed % 4, labels=False)),
+    ][seed % 7 if seed < 28 else 7 + seed % 2]
     return estimator.fit(X, target).system_, X
 
 
@@ -71,14 +74,15 @@ def assert_labels_are_true(system, X):
             middle = np.quantile(values, [0.5], method="inverted_cdf")
             if re.fullmatch(r"(very |fairly )?(high|low)", label):
                 assert match(middle) <= 0.5 + 1e-9 and (term.shape.center > middle) == label.endswith("high"), term
-            elif label.startswith("the "):
-                steps = np.diff(term.shape.log_membership(np.linspace(*variable.range, 50)))
-                assert (steps > 0).all() if "higher" in label else (steps < 0).all(), term
+            elif "medium" in label and isinstance(term.shape, Cauchy):
+                tenths = np.quantile(values, [0.1, 0.5, 0.9], method="inverted_cdf")
+                assert_array_equal(match(tenths) >= 0.5, ["low" in label, True, "high" in label])
             elif limit := re.fullmatch(r"(\S+) or (more|less)", label):
                 meant = values >= float(limit[1]) if limit[2] == "more" else values <= float(limit[1])
                 assert_array_equal(match(values), meant)
             elif re.fullmatch(r"[\d.]+", label):
-                assert_array_equal(match(values), values == float(label))
+                crisp = match(values).round() if isinstance(term.shape, Cauchy) else match(values)
+                assert_array_equal(crisp, values == float(label))
     assert not any(MISLEADING.search(rule_text(system, rule).replace("range_", "")) for rule in system.rules)
 
 
@@ -90,7 +94,7 @@ def rebuilt(system):
     return result
 
 
-@pytest.mark.parametrize("seed", range(28))
+@pytest.mark.parametrize("seed", range(36))
 def test_labels_agree_with_the_data_and_the_text_reads_back(seed):
     system, X = fitted(seed)
     assert_labels_are_true(system, X)

@@ -21,6 +21,7 @@ def compact():
 
 
 def others():
+    clearfis.XANFISRegressor(terms="own", max_epochs=3).fit(X, y)
     clearfis.XANFISRegressor(max_epochs=3).fit(X, y)
     clearfis.MOANFISRegressor(solver="paper", membership="gaussian", order=1, max_epochs=3).fit(X, y)
     clearfis.ADONiSForecaster(3).fit(series).update(0.0)

@@ -8,11 +8,12 @@ if TYPE_CHECKING:
     from clearfis.errors import ClearfisWarning as ClearfisWarning
     from clearfis.estimators.anfis import ANFISRegressor as ANFISRegressor
     from clearfis.estimators.anfis import MOANFISRegressor as MOANFISRegressor
-    from clearfis.estimators.anfis import XANFISRegressor as XANFISRegressor
     from clearfis.estimators.compact import CompactClassifier as CompactClassifier
     from clearfis.estimators.compact import CompactRegressor as CompactRegressor
     from clearfis.estimators.splitting import TimeSplit as TimeSplit
     from clearfis.estimators.wang_mendel import WangMendelRegressor as WangMendelRegressor
+    from clearfis.estimators.xanfis import XANFISClassifier as XANFISClassifier
+    from clearfis.estimators.xanfis import XANFISRegressor as XANFISRegressor
     from clearfis.exchange import export as export
     from clearfis.forecast import ADONiSForecaster as ADONiSForecaster
     from clearfis.forecast import CompactForecaster as CompactForecaster
@@ -46,7 +47,8 @@ _HOMES = {
     "MOANFISRegressor": "estimators.anfis",
     "TimeSplit": "estimators.splitting",
     "WangMendelRegressor": "estimators.wang_mendel",
-    "XANFISRegressor": "estimators.anfis",
+    "XANFISClassifier": "estimators.xanfis",
+    "XANFISRegressor": "estimators.xanfis",
     "check_file": "workflow.table.checking",
     "cluster_dataset": "workflow.table.cluster",
     "compare": "workflow.table.comparison",

@@ -65,7 +65,9 @@ def command(
     loss = loss if loss not in (None, Loss.AUTO) else None if exposure is None else Loss.POISSON
     method = method or (Method.COMPACT if init is None else Method.XANFIS)
     with _opened(data, choices, reading, amounts, scheduler, seed) as dataset:
-        if choices.task == Task.AUTO and (loss is not None or method != Method.COMPACT):
+        if choices.task == Task.AUTO and (
+            loss is not None or init is not None or method not in (Method.COMPACT, Method.XANFIS)
+        ):
             dataset = dataset.for_numbers()
         estimator = learning.estimator_for(
             method,

@@ -47,19 +47,21 @@ def estimator_for(method: Method, for_classes: bool, rules: int | None, seed: in
         if for_classes:
             return clearfis.CompactClassifier(rules, random_state=seed, **knowledge)
         return clearfis.CompactRegressor(rules, loss=knowledge.pop("loss", "auto"), random_state=seed, **knowledge)
+    if for_classes and (method != Method.XANFIS or init is not None):
+        option = "--init" if init is not None else f"--method {method}"
+        raise ClearfisError(f"{option} predicts numbers, and the target holds classes. Use --method compact or xanfis.")
+    if knowledge.keys() - {"max_conditions", "positive", "threshold"}:
+        raise ClearfisError("--size, --loss, --exposure, --terms, --increasing and --decreasing need --method compact.")
+    if "max_conditions" in knowledge and (method != Method.XANFIS or init is not None):
+        raise ClearfisError("--max-conditions needs --method compact or xanfis, and no --init.")
     if for_classes:
-        raise ClearfisError(f"--method {method} predicts numbers, and the target holds classes. Use --method compact.")
-    if knowledge:
-        raise ClearfisError(
-            "--size, --max-conditions, --loss, --exposure, --terms, --increasing and --decreasing "
-            "need --method compact."
-        )
+        return clearfis.XANFISClassifier(rules, random_state=seed, **knowledge)
     if method == Method.WANG_MENDEL:
         if rules is not None:
             raise ClearfisError("--rules does not apply to wang-mendel, which writes a rule for each pattern it sees.")
         return clearfis.WangMendelRegressor()
     return getattr(clearfis, _ALTERNATING[method])(
-        rules or 5, random_state=seed, **({} if init is None else {"init": init})
+        rules or 5, random_state=seed, **knowledge, **({} if init is None else {"init": init})
     )
 
 

@@ -1,4 +1,4 @@
-"""ANFIS, MO-ANFIS and X-ANFIS (Khaled, Kaymak and Genga, 2026) as scikit-learn regressors."""
+"""ANFIS and MO-ANFIS (Khaled, Kaymak and Genga, 2026) as scikit-learn regressors."""
 
 from typing import Any, Self
 
@@ -18,15 +18,20 @@ from clearfis.tables.schema import attached
 MAX_EPOCHS = 100_000
 
 
-class _Alternating(FuzzyRegressor):
+def training_settings(estimator: Any) -> dict[str, Any]:
+    return {
+        "membership": one_of("membership", estimator.membership, FAMILIES),
+        "max_epochs": whole("max_epochs", estimator.max_epochs, 1, MAX_EPOCHS),
+        "patience": whole("patience", estimator.patience, 1, MAX_EPOCHS),
+        "learning_rate": real("learning_rate", estimator.learning_rate, 1e-9, 10),
+    }
+
+
+class Alternating(FuzzyRegressor):
     n_rules: int
     order: int
-    membership: str
     solver: str
     keep_in_range: bool
-    max_epochs: int
-    patience: int
-    learning_rate: float
     init: FuzzySystem | None = None
 
     def fit(
@@ -45,7 +50,7 @@ class _Alternating(FuzzyRegressor):
         counts : array of shape (rows,), optional
             How many observations each row stands for.
         X_val, y_val : optional
-            Rows that decide when to stop and give the intervals, in place of an eighth of X and y. Nothing is fitted to
+            Rows that decide when to stop and give the intervals, in place of some of X and y. Nothing is fitted to
             them.
 
         Returns
@@ -61,13 +66,10 @@ class _Alternating(FuzzyRegressor):
         settings = anfis.Settings(
             n_rules=whole("n_rules", self.n_rules, 1, MAX_RULES),
             order=int(one_of("order", self.order, (0, 1))),
-            membership=one_of("membership", self.membership, FAMILIES),
             solver=one_of("solver", self.solver, ("adam", "paper")),
             keep_in_range=bool(one_of("keep_in_range", self.keep_in_range, (False, True))),
-            max_epochs=whole("max_epochs", self.max_epochs, 1, MAX_EPOCHS),
-            patience=whole("patience", self.patience, 1, MAX_EPOCHS),
-            learning_rate=real("learning_rate", self.learning_rate, 1e-9, 10),
             init=self._checked_init(),
+            **training_settings(self),
             **self._own_settings(),
         )
         with self._training(X, y, sample_weight, counts) as given:
@@ -85,6 +87,8 @@ class _Alternating(FuzzyRegressor):
             raise ClearfisError(f"init must be a FuzzySystem, such as model.system_, not {type(self.init).__name__}.")
         if self.init is not None and self.init.multiplies:
             raise ClearfisError("init cannot be a system whose effects are factors. Use its refit method.")
+        if self.init is not None and self.init.classes is not None:
+            raise ClearfisError("init must predict numbers, and this system is a classifier. Use its refit method.")
         return self.init
 
     def _describe(self, frame: pd.DataFrame) -> columns.Columns:
@@ -97,104 +101,7 @@ class _Alternating(FuzzyRegressor):
         return real("target_distinguishability, unless 'auto',", requested, 0.01, 1)
 
 
-class XANFISRegressor(_Alternating):
-    """X-ANFIS: a Sugeno system whose neighbouring sets are kept a set distance D apart.
-
-    Parameters
-    ----------
-    n_rules : int
-        The number of rules. Each has its own set on every input.
-    target_distinguishability : float or "auto"
-        D, on inputs scaled to [0, 1]. "auto" is min(0.5, 2 / (n_rules - 1)), and at most 1 / (n_rules - 1) with
-        `keep_in_range`.
-    init : FuzzySystem, optional
-        A system to tune, as in `ANFISRegressor`. The X-pass then keeps each variable's terms in their order, with
-        neighbours crossing at or below 0.7, and `target_distinguishability` is ignored.
-    keep_in_range : bool
-        Whether every centre stays inside the training range, which costs accuracy.
-    order : {0, 1}
-        Conclusions are constants for 0, and linear functions for 1.
-    membership : {"cauchy", "gaussian", "bell"}
-        The shape of the sets.
-    solver : {"adam", "paper"}
-        The second is the paper's Algorithm 1.
-    max_epochs : int
-        The most epochs for one start.
-    patience : int
-        Training stops after so many epochs without a gain on the validation rows.
-    learning_rate : float
-        The size of a step on inputs scaled to [0, 1].
-    categorical_features : list or "from_dtype"
-        Names, positions or flags of the columns that hold category codes. Text, boolean and category columns always
-        count as categories.
-    random_state : int
-        The seed. The same seed gives the same model at any `n_jobs`.
-    n_jobs : int
-        The number of threads, or -1 for one on each core.
-
-    Attributes
-    ----------
-    system_ : FuzzySystem
-        The model that predicts.
-    history_ : dict of arrays of shape (epochs,)
-        It has "train_rmse", "validation_rmse", "distinguishability" and "chosen", which is true at the epoch that was
-        kept. "widths" has the shape (epochs, terms, numeric inputs), and holds shares of the range.
-    left_out_ : dict
-        The reason for each column that was not used.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from clearfis import XANFISRegressor
-    >>> X = np.random.default_rng(0).uniform(0, 2, (200, 2))
-    >>> y = np.sin(X[:, 0]) + X[:, 1]
-    >>> model = XANFISRegressor(n_rules=4).fit(X, y)
-    >>> model.system_.interpretability().worst_crossing <= 0.7
-    True
-    """
-
-    def __init__(
-        self,
-        n_rules: int = 5,
-        *,
-        target_distinguishability: float | str = "auto",
-        init: FuzzySystem | None = None,
-        keep_in_range: bool = False,
-        order: int = 0,
-        membership: str = "cauchy",
-        solver: str = "adam",
-        max_epochs: int = 500,
-        patience: int = 100,
-        learning_rate: float = 0.1,
-        categorical_features: Any = "from_dtype",
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-    ) -> None:
-        self.n_rules = n_rules
-        self.target_distinguishability = target_distinguishability
-        self.init = init
-        self.keep_in_range = keep_in_range
-        self.order = order
-        self.membership = membership
-        self.solver = solver
-        self.max_epochs = max_epochs
-        self.patience = patience
-        self.learning_rate = learning_rate
-        self.categorical_features = categorical_features
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-
-    def _own_settings(self) -> dict[str, Any]:
-        target = self._target(self.target_distinguishability)
-        if self.keep_in_range and self.solver == "adam" and target * (self.n_rules - 1) > 1 + 1e-9:
-            raise ClearfisError(
-                f"{self.n_rules} centres {target:g} apart do not fit in the range. Lower "
-                f"target_distinguishability to {1 / (self.n_rules - 1):.3g}, or turn keep_in_range off."
-            )
-        return {"target": target}
-
-
-class MOANFISRegressor(_Alternating):
+class MOANFISRegressor(Alternating):
     """MO-ANFIS: ANFIS with a penalty on the sum of (D - target)^2 over neighbouring sets.
 
     It has the attributes of `XANFISRegressor`.
@@ -255,7 +162,7 @@ class MOANFISRegressor(_Alternating):
         return {"target": self._target(self.target_distinguishability), "penalty": weight}
 
 
-class ANFISRegressor(_Alternating):
+class ANFISRegressor(Alternating):
     """ANFIS, in which the sets go wherever the error is least. With `order=1` it is Jang's (1993).
 
     It has the attributes of `XANFISRegressor`.

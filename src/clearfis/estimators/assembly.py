@@ -78,5 +78,6 @@ def _with_fill(variable: Input, sample: Shard, column: int) -> Input:
     return variable.replace(fill=float(np.clip(rounded(median, (high - low) / 200), *variable.range)))
 
 
-def finished(system: FuzzySystem, schema: Schema | None) -> FuzzySystem:
-    return system.replace(schema=schema).without_unused_levels()
+def finished(system: FuzzySystem, schema: Schema | None, is_scored: bool = True) -> FuzzySystem:
+    """Scores of a population with weighted classes promise nothing about real rows, so such a system is not scored."""
+    return system.replace(schema=schema, scorecard=system.scorecard if is_scored else None).without_unused_levels()

@@ -1,47 +1,35 @@
 """Curves and a few combinations, as a scikit-learn regressor and classifier."""
 
 import copy
-import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from sklearn.base import ClassifierMixin
-from sklearn.metrics import accuracy_score
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from clearfis.arrays import Floats
-from clearfis.digits import significant
-from clearfis.errors import ClearfisError, suggestion
+from clearfis.errors import ClearfisError
 from clearfis.estimators import knowledge
 from clearfis.estimators.assembly import finished
 from clearfis.estimators.base import FuzzyEstimator, FuzzyRegressor
-from clearfis.estimators.parameters import one_of, real, whole
-from clearfis.estimators.validation import checked, is_dask
+from clearfis.estimators.classifier import FuzzyClassifier
+from clearfis.estimators.parameters import MAX_CONDITIONS, one_of, whole
 from clearfis.learn import compact
 from clearfis.learn.rows import Training
 from clearfis.system import Classes, FuzzySystem, NumericInput
 from clearfis.system.losses import require_domain
 from clearfis.tables import weights
-from clearfis.tables.cells.levels import level_name
-from clearfis.tables.schema import Schema, attached
+from clearfis.tables.schema import attached
 
-MAX_RULES, MAX_CONDITIONS, MAX_TERMS, MAX_CLASSES = 400, 6, 25, 50
+MAX_RULES, MAX_TERMS = 400, 25
 SIZES = {
     "small": compact.Limits(inputs=5, combinations=2, terms=4, discrete_terms=6, groups=8, price=0.002),
     "medium": compact.Limits(inputs=10, combinations=6, terms=7, discrete_terms=12, groups=24, price=0.0004),
     "large": compact.Limits(inputs=24, combinations=24, terms=16, discrete_terms=25, groups=50, price=0.00003),
 }
 LOSSES = ("auto", "squared_error", "huber", "poisson", "gamma")
-
-
-def _finished(system: FuzzySystem, schema: Schema | None, is_scored: bool) -> FuzzySystem:
-    # Scores of a population with weighted classes promise nothing about real rows.
-    return finished(system if is_scored else system.replace(scorecard=None), schema)
 
 
 class _Compact(FuzzyEstimator):
@@ -74,7 +62,7 @@ class _Compact(FuzzyEstimator):
                     inputs[name] = inputs[name].replace(direction=direction)
             result = compact.learn(data, compact.Settings(limits, inputs, loss, classes, self._order))
         result.path.finish = partial(
-            _finished, schema=attached(X), is_scored=getattr(self, "class_weight", None) is None
+            finished, schema=attached(X), is_scored=getattr(self, "class_weight", None) is None
         )
         self._sizes: Mapping[int, FuzzySystem] = result.path
         self.system_ = self._sizes[len(self._sizes) - 1]
@@ -291,7 +279,7 @@ class CompactRegressor(FuzzyRegressor, _Compact):
         return tags
 
 
-class CompactClassifier(ClassifierMixin, _Compact):
+class CompactClassifier(FuzzyClassifier, _Compact):
     """Curves and combinations for classes. Their effects are factors on the odds.
 
     It has the attributes of `CompactRegressor` too.
@@ -385,83 +373,8 @@ class CompactClassifier(ClassifierMixin, _Compact):
         >>> model.fit(X, y).score(X, y) > 0.95
         True
         """
-        if self.class_weight is not None:
-            if is_dask(X):
-                raise ClearfisError("class_weight is not supported with Dask data.")
-            classes = checked(X, y, several=False).target.astype(object).infer_objects()
-            sample_weight = weights.amounts(sample_weight, "sample_weight", len(classes))
-            totals = sample_weight * weights.amounts(counts, "counts", len(classes))
-            sample_weight = sample_weight * weights.by_class(self.class_weight, classes, totals)
+        sample_weight = self._with_class_weights(X, y, sample_weight, counts)
         return self._fit(X, y, sample_weight, counts, groups, "log_loss")
-
-    def predict(self, X: Any, *, input_width: Any = None) -> Any:
-        """The class of each row, which is the likeliest unless there is a `threshold`.
-
-        Parameters
-        ----------
-        X : data frame, dict or array of shape (rows, inputs)
-            The rows. Named columns are matched by name, and others by position.
-        input_width : dict, float or array, optional
-            The inputs' noise, as in `FuzzySystem.predict`.
-
-        Returns
-        -------
-        array of shape (rows,)
-            The labels.
-
-        Examples
-        --------
-        >>> model.predict({"heat": [20, 90]}).tolist()
-        ['ok', 'fault']
-        """
-        return super().predict(X, input_width=input_width).astype(self.classes_.dtype)
-
-    def predict_proba(self, X: Any, *, input_width: Any = None) -> Floats:
-        """The probability of each class.
-
-        Parameters
-        ----------
-        X : data frame, dict or array of shape (rows, inputs)
-            The rows. Named columns are matched by name, and others by position.
-        input_width : dict, float or array, optional
-            The inputs' noise, as in `FuzzySystem.predict`.
-
-        Returns
-        -------
-        array of shape (rows, classes)
-            The columns are in the order of `classes_`.
-
-        Examples
-        --------
-        >>> model.predict_proba({"heat": [20, 90]}).round()
-        array([[0., 1.],
-               [1., 0.]])
-        """
-        return self._applied("predict_proba", X, input_width=input_width)[:, np.argsort(self._order)]
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of the rows whose class is predicted.
-
-        Parameters
-        ----------
-        X : data frame, dict or array of shape (rows, inputs)
-            The rows, in memory or on Dask.
-        y : array of shape (rows,)
-            The true classes.
-        sample_weight : array of shape (rows,), optional
-            Relative weights.
-
-        Returns
-        -------
-        float
-            The accuracy.
-
-        Examples
-        --------
-        >>> model.score({"heat": [20, 90]}, ["ok", "ok"])
-        0.5
-        """
-        return self._score(accuracy_score, X, y, sample_weight)
 
     def decision_function(self, X: Any) -> Floats:
         """The log-odds.
@@ -485,35 +398,3 @@ class CompactClassifier(ClassifierMixin, _Compact):
         if len(self.classes_) > 2:
             return log_odds[:, np.argsort(self._order)]
         return log_odds[:, 0] if self._order[1] else -log_odds[:, 0]
-
-    def _encode_target(self, y: pd.Series, name: str) -> Floats:
-        values = np.asarray(y.astype(object).infer_objects())
-        if values.dtype.kind == "f" and np.isinf(values).any():
-            raise ClearfisError(f"The target {name!r} holds infinity.")
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            check_classification_targets(values)
-        self.classes_, codes = np.unique(values, return_inverse=True)
-        if not 2 <= len(self.classes_) <= MAX_CLASSES:
-            raise ClearfisError(
-                f"The target {name!r} has {len(self.classes_):,} class(es); a classifier takes 2 to {MAX_CLASSES}."
-            )
-        names = [level_name(label) for label in self.classes_]
-        last = names[-1] if self.positive is None else level_name(self.positive)
-        if last not in names:
-            raise ClearfisError(f"The target {name!r} has no class {last!r}. {suggestion(last, names)}")
-        self._order = np.argsort([label == last for label in names], kind="stable")
-        return codes.astype(float)
-
-    def _classes(self, data: Training) -> Classes:
-        link: Any = "logistic" if len(self.classes_) == 2 else "softmax"
-        classes = Classes(
-            data.outputs[0].name, tuple(self.classes_[self._order]), link, last_is_named=self.positive is not None
-        )
-        if self.threshold is None:
-            return classes
-        if not classes.has_positive:
-            raise ClearfisError("With more than two classes, a threshold needs the positive class to be named.")
-        if self.threshold != "balanced":
-            return classes.replace(threshold=real("threshold, unless 'balanced',", self.threshold, 1e-9, 1 - 1e-9))
-        share = np.average(data.sample.y == self._order[-1], weights=data.sample.weight)
-        return classes.replace(threshold=significant(np.clip(share, 1e-4, 0.99), 2))

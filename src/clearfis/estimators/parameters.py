@@ -9,6 +9,8 @@ from sklearn.utils import check_random_state
 
 from clearfis.errors import ClearfisError, listing
 
+MAX_CONDITIONS = 6
+
 
 def whole(name: str, value: Any, low: int, high: int) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool) or not low <= int(value) <= high:

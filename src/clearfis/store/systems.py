@@ -11,6 +11,7 @@ from clearfis.system.fitted.distributions import Distribution
 from clearfis.system.fitted.mixture import Mixture
 from clearfis.system.fitted.scorecard import Scorecard
 from clearfis.system.losses import Loss
+from clearfis.system.rules import Lead
 from clearfis.tables.schema import Column, Schema
 
 CLASSES: Classes = {
@@ -37,12 +38,13 @@ CLASSES: Classes = {
     v3.NumericInput: live.NumericInput,
     v3.CategoricalInput: live.CategoricalInput,
     v2.Output: live.Output,
-    v2.Classes: live.Classes,
+    v3.Classes: live.Classes,
     v1.Condition: live.Condition,
     v1.Constant: live.Constant,
     v1.Linear: live.Linear,
     v1.Is: live.Is,
-    v2.Rule: live.Rule,
+    v3.Lead: Lead,
+    v3.Rule: live.Rule,
     v2.Inference: live.Inference,
     v2.Factor: Factor,
     v3.Dispersion: Dispersion,

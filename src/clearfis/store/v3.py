@@ -1,5 +1,7 @@
 """Version 3 of the model file. It shares the records that are as in earlier versions."""
 
+from typing import Literal
+
 from clearfis.store import v2
 from clearfis.store.v1 import Record
 
@@ -10,6 +12,20 @@ class NumericInput(v2.NumericInput, tag="numeric"):
 
 class CategoricalInput(v2.CategoricalInput, tag="categorical"):
     partial: bool = False
+
+
+class Lead(Record):
+    share: float
+    means: tuple[float, ...] = ()
+    gist: str = ""
+
+
+class Rule(v2.Rule):
+    lead: Lead | None = None
+
+
+class Classes(v2.Classes):
+    link: Literal["logistic", "softmax", "identity"]  # type: ignore[assignment]
 
 
 class Dispersion(Record):
@@ -30,6 +46,8 @@ class Tested(v2.Tested):
 
 class System(v2.System):
     inputs: tuple[NumericInput | CategoricalInput, ...]
+    rules: tuple[Rule, ...]
+    classes: Classes | None = None
     calibration: Calibration | None = None
     by_output: tuple[Tested, ...] = ()
 

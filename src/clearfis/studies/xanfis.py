@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from clearfis.estimators.anfis import ANFISRegressor, MOANFISRegressor, XANFISRegressor
+from clearfis.estimators.anfis import ANFISRegressor, MOANFISRegressor
 from clearfis.estimators.compact import CompactRegressor
+from clearfis.estimators.xanfis import XANFISRegressor
 from clearfis.studies import datasets, xanfis_figures, xanfis_summary
 from clearfis.studies.published import TABLE_V
 from clearfis.studies.runner import Job, Study
@@ -40,6 +41,7 @@ def methods(size: Size) -> dict[str, Any]:
         ),
         "X-ANFIS, paper": XANFISRegressor(solver="paper", **common),
         "ANFIS, default": ANFISRegressor(**common),
+        "X-ANFIS, own sets": XANFISRegressor(terms="own", **common),
         "X-ANFIS, default": XANFISRegressor(**common),
         "compact": CompactRegressor(n_jobs=1),
     }
@@ -137,7 +139,7 @@ def partitions(study: Study, table: Table, size: Size) -> pd.DataFrame:
         "ANFIS, paper": ANFISRegressor(solver="paper", keep_in_range=True, **common),
         "MO-ANFIS, paper": scalarised.set_params(distinguishability_weight=weight),
         "X-ANFIS, paper": XANFISRegressor(solver="paper", target_distinguishability=0.5, **common),
-        "X-ANFIS, default": XANFISRegressor(**common),
+        "X-ANFIS, own sets": XANFISRegressor(terms="own", **common),
     }
     return study.run(
         "Figure 3: sets", [Job({"method": name}, _with_sets, (one, table)) for name, one in estimators.items()]
@@ -148,6 +150,7 @@ def many_rules(study: Study, table: Table, size: Size) -> pd.DataFrame:
     choices: dict[str, dict[str, Any]] = {
         "paper's bounds": {"solver": "paper", "target_distinguishability": 0.5, "keep_in_range": True},
         "paper": {"solver": "paper", "target_distinguishability": 0.5},
+        "own sets": {"terms": "own"},
         "default": {},
     }
     jobs = [

@@ -14,7 +14,8 @@ _MARKS = {
     "ANFIS, paper": ("s", GREY),
     "X-ANFIS, paper": ("*", BLUE),
     "ANFIS, default": ("s", ORANGE),
-    "X-ANFIS, default": ("*", ORANGE),
+    "X-ANFIS, own sets": ("*", ORANGE),
+    "X-ANFIS, default": ("*", TERM_COLOURS[2]),
     "compact": ("D", TERM_COLOURS[1]),
 }
 

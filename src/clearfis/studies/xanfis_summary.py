@@ -22,7 +22,7 @@ def hull_margins(fits: pd.DataFrame, swept: pd.DataFrame) -> pd.DataFrame:
     """X-ANFIS against the hull of each sweep, on the sweep's own split. The hull is NaN where it stops short."""
     rows = []
     for (table, sweep), points in swept.groupby(["table", "sweep"], sort=False):
-        method = "X-ANFIS, default" if sweep == "default" else "X-ANFIS, paper"
+        method = "X-ANFIS, own sets" if sweep == "default" else "X-ANFIS, paper"
         ours = fits[(fits["table"] == table) & (fits["method"] == method) & (fits["split"] == 0)].iloc[0]
         hull = upper_hull(points["distinguishability"].to_numpy(), points["r2"].to_numpy())
         at = ours["distinguishability"] - _SLACK
@@ -99,6 +99,7 @@ def sections(results: dict[str, pd.DataFrame], quick: bool, superconductors: int
     notes = [
         '"Paper" is `solver="paper"` with free centres for X-ANFIS and MO-ANFIS;',
         '"paper\'s bounds" keeps them in [0, 1].',
+        '"Own sets" is our solver on the paper\'s form, and the default X-ANFIS shares its terms.',
         "Bike keeps `casual` and `registered`. Intervals are 95% over splits of 70, 10 and 20%.",
     ]
     if superconductors < FULL_SUPERCONDUCTIVITY:

@@ -11,7 +11,7 @@ from clearfis.system.fitted.distributions import Distribution
 from clearfis.system.fitted.mixture import Mixture
 from clearfis.system.fitted.scorecard import COVERAGE, Scorecard
 from clearfis.system.losses import Loss
-from clearfis.system.rules import Conclusion, Inference, Is, Linear, Rule
+from clearfis.system.rules import Conclusion, Constant, Inference, Is, Linear, Rule
 from clearfis.system.shapes.catalogue import WITH_TAILS
 from clearfis.system.value import Value, require, require_unique
 from clearfis.system.variables import CategoricalInput, Classes, Input, Output
@@ -72,7 +72,9 @@ class System(Value, frozen=True, dict=True):
 
     def changed(self, **changes: Any) -> Self:
         """A copy that predicts differently, and so without what was measured of this one."""
-        return self.replace(calibration=None, scorecard=None, by_output=(), importances=(), **changes)
+        # Where a rule leads depends on all the others.
+        rules = [rule.unmeasured() if rule.lead else rule for rule in changes.pop("rules", self.rules)]
+        return self.replace(calibration=None, scorecard=None, by_output=(), importances=(), rules=rules, **changes)
 
     def bare(self) -> Self:
         """A copy without anything that was measured on rows, but for what its rules hold."""
@@ -106,11 +108,15 @@ class System(Value, frozen=True, dict=True):
     def _only(self, index: int) -> Self:
         tested, own = self.by_output[index] if self.by_output else Tested(), slice(index, index + 1)
         rules = [
-            rule.replace(conclusions=rule.conclusions[own], effect_ranges=rule.effect_ranges[own])
+            rule.replace(
+                conclusions=rule.conclusions[own],
+                effect_ranges=rule.effect_ranges[own],
+                lead=rule.lead and rule.lead.replace(means=rule.lead.means[own]),
+            )
             for rule in self.rules
         ]
         alone = self.changed(outputs=self.outputs[own], rules=rules)
-        return alone.replace(calibration=tested.calibration, scorecard=tested.scorecard)
+        return alone.replace(rules=rules, calibration=tested.calibration, scorecard=tested.scorecard)
 
     def tested_as(self, each: "Sequence[System]") -> Self:
         """With the intervals and scores of these systems, which stand for those of `each`."""
@@ -216,7 +222,8 @@ class System(Value, frozen=True, dict=True):
         if self.classes is not None:
             expected = 1 if self.classes.link == "logistic" else len(self.classes.labels)
             require(len(self.outputs) == expected, f"this classifier needs {expected} output(s)")
-            require(self.inference.kind == "sum", "a classifier must be a weighted sum")
+            kind = "average" if self.classes.link == "identity" else "sum"
+            require(self.inference.kind == kind, f"a classifier with this link must be a weighted {kind}")
         for count, rule in enumerate(self.rules, start=1):
             try:
                 self._check_rule(rule)
@@ -231,6 +238,9 @@ class System(Value, frozen=True, dict=True):
         for output, conclusion in zip(self.outputs, rule.conclusions, strict=True):
             if conclusion is not None:
                 self._check_conclusion(output, conclusion)
+        if self.classes is not None and self.classes.link == "identity":
+            chances = [c.value if isinstance(c, Constant) else -1.0 for c in rule.conclusions]
+            require(min(chances) >= 0 and abs(sum(chances) - 1) < 1e-9, "its probabilities must add up to 100%")
 
     def _check_conclusion(self, output: Output, conclusion: Conclusion) -> None:
         is_mamdani = self.inference.kind == "mamdani"

@@ -587,16 +587,14 @@ class FuzzySystem(System, frozen=True, dict=True):
         >>> system.refit(X, y + 10).predict({"load": 40, "oil": 5}).round(1)
         array([13.])
         """
-        from clearfis.learn.conclusions import refitting
-        from clearfis.learn.diagnostics import support
+        from clearfis.learn.refit import refit
         from clearfis.tables import frames, weights
 
         require(exposure is not None or self.exposure is None, "This model predicts rates, so refit needs exposure=.")
         matrix = frames.encode_watched(X, self, self.schema)
         amounts = weights.exposures(exposure, len(matrix))
         weight = weights.effective(weights.amounts(sample_weight, "sample_weight", len(matrix)) * amounts)
-        refitted = refitting.refit(self, matrix, frames.targets(self, y, len(matrix)) / amounts[:, None], weight)
-        return support.described(refitted, matrix, weight)
+        return refit(self, matrix, frames.targets(self, y, len(matrix)) / amounts[:, None], weight)
 
     def calibrate(self, X: Any, y: Any, *, exposure: Any = None) -> Self:
         """A copy whose intervals come from its errors on these rows.

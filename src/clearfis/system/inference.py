@@ -40,7 +40,7 @@ def matched_terms(system: System, row: Floats) -> dict[str, dict[str, float]]:
 
 
 def evaluate(system: System, matrix: Floats, spreads: Floats | None = None) -> Floats:
-    """The outputs for an encoded matrix, shape (rows, outputs). A classifier's are log-odds."""
+    """The outputs for an encoded matrix, shape (rows, outputs). A classifier's are before its link."""
     sums = totals(system, matrix, spreads)
     return sums if system.loss is None else system.loss.mean(sums)
 
@@ -120,10 +120,11 @@ def level(output: Output, conclusion: Conclusion) -> float:
     return output.terms[output.position(conclusion.term)].shape.center
 
 
-def probabilities(classes: Classes, log_odds: Floats) -> Floats:
+def probabilities(classes: Classes, outputs: Floats) -> Floats:
     """Shape (rows, classes)."""
-    if classes.link == "logistic":
-        log_odds = np.column_stack([np.zeros(len(log_odds)), log_odds])
+    if classes.link == "identity":
+        return outputs
+    log_odds = np.column_stack([np.zeros(len(outputs)), outputs]) if classes.link == "logistic" else outputs
     return shares(log_odds.T).T
 
 

@@ -111,6 +111,26 @@ class Is(Value, frozen=True):
 Conclusion: TypeAlias = Constant | Linear | Is
 
 
+class Lead(Value, frozen=True):
+    """The training rows on which a rule of a weighted average is the strongest.
+
+    `means` has each target's mean or each class's share there, or nothing if there are no such rows. `gist` says in a
+    few words what they are like, for a rule that is hard to read.
+    """
+
+    share: float
+    means: tuple[float, ...] = ()
+    gist: str = ""
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether the rows are enough to say what the rule is about."""
+        return self.share >= 0.02 and bool(self.means)
+
+    def _check(self) -> None:
+        require(0 <= self.share <= 1, "the share of rows that a rule leads must lie from 0 to 1")
+
+
 class Rule(Value, frozen=True):
     """IF some conditions THEN a conclusion for each output. Only the first four fields play a part in prediction.
 
@@ -134,6 +154,8 @@ class Rule(Value, frozen=True):
         Whether refitting leaves it as it is.
     applies_to : float, optional
         The share of the training rows on which it fires at all.
+    lead : optional
+        In a weighted average, the `share` of the training rows on which it is the strongest, and their `means`.
 
     Examples
     --------
@@ -151,10 +173,11 @@ class Rule(Value, frozen=True):
     effect_ranges: tuple[tuple[float, float], ...] = ()
     locked: bool = False
     applies_to: float | None = None
+    lead: Lead | None = None
 
     def unmeasured(self) -> "Rule":
         """Without what training measured of it."""
-        return self.replace(support=None, applies_to=None, recurrence=None, effect_ranges=())
+        return self.replace(support=None, applies_to=None, recurrence=None, effect_ranges=(), lead=None)
 
     def _check(self) -> None:
         require(self.connective in ("and", "or"), "a rule's connective must be 'and' or 'or'")
@@ -164,6 +187,8 @@ class Rule(Value, frozen=True):
         require(
             len(self.effect_ranges) in (0, len(self.conclusions)), "a rule needs a range for each conclusion or none"
         )
+        n_means = len(self.lead.means) if self.lead else 0
+        require(n_means in (0, len(self.conclusions)), "a rule's lead needs a mean for each conclusion or none")
 
 
 class Inference(Value, frozen=True):

@@ -218,7 +218,7 @@ class Output(Value, frozen=True):
 
 
 class Classes(Value, frozen=True):
-    """What makes a system a classifier, whose outputs are log-odds.
+    """What makes a system a classifier, whose outputs are log-odds or probabilities.
 
     Parameters
     ----------
@@ -226,8 +226,9 @@ class Classes(Value, frozen=True):
         The name of the target.
     labels : sequence of shape (classes,)
         The classes.
-    link : {"logistic", "softmax"}
-        The logistic link has one output, for the second of two labels. Softmax has one for each label.
+    link : {"logistic", "softmax", "identity"}
+        The logistic link has one output, for the second of two labels. Softmax has one for each label. So has the
+        identity, which is for a weighted average of probabilities.
     threshold : float, optional
         The last label is predicted where its probability is at least this, and the likeliest other elsewhere.
     last_is_named : bool
@@ -242,14 +243,14 @@ class Classes(Value, frozen=True):
 
     name: str
     labels: tuple[str | bool | int | float, ...]
-    link: Literal["logistic", "softmax"]
+    link: Literal["logistic", "softmax", "identity"]
     threshold: float | None = None
     last_is_named: bool = False
 
     @property
     def has_positive(self) -> bool:
         """Whether the last label is the class of interest: it is the second of two, or the user named it."""
-        return self.link == "logistic" or self.last_is_named
+        return self.link == "logistic" or (self.link, len(self.labels)) == ("identity", 2) or self.last_is_named
 
     def decide(self, chances: Floats) -> Integers:
         """The position of the predicted class, from probabilities (rows, classes)."""
@@ -261,5 +262,7 @@ class Classes(Value, frozen=True):
         require(len(self.labels) >= 2, "a classifier needs at least two classes")
         require_unique(self.labels, "class labels")
         require(self.threshold is None or 0 < self.threshold < 1, "a threshold must lie between 0 and 1")
-        require(self.link in ("logistic", "softmax"), "the link must be 'logistic' or 'softmax'")
-        require(self.link == "softmax" or len(self.labels) == 2, "the logistic link takes two classes")
+        require(
+            self.link in ("logistic", "softmax", "identity"), "the link must be 'logistic', 'softmax' or 'identity'"
+        )
+        require(self.link != "logistic" or len(self.labels) == 2, "the logistic link takes two classes")

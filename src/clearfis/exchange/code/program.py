@@ -112,7 +112,7 @@ def compile_system(system: FuzzySystem, precision: Precision = DOUBLE) -> Progra
         if unfilled:
             result = call("where", call("isnan", joined("add", unfilled, 0.0)), nan, result)
         program.results.append(program.let(f"output{index + 1}", result, output.name).args[0])
-    if system.classes is not None:
+    if system.classes is not None and system.classes.link != "identity":
         log_odds: list[Operand] = list(map(named, program.results))
         if system.classes.link == "logistic":
             log_odds.insert(0, 0.0)

@@ -43,7 +43,7 @@ def _run_shape(variable: NumericInput, run: range) -> NumericShape:
 
 def portable(system: FuzzySystem, comment: str, reserved: Collection[str] = ()) -> tuple[FuzzySystem, list[str]]:
     """An equal system with safe names, numeric inputs and one term in each condition; and its comment lines."""
-    require(system.classes is None, "the format has no way to turn log-odds into classes; use .onnx or .c")
+    require(system.classes is None, "the format has no way to turn outputs into classes; use .onnx or .c")
     require(
         not system.multiplies,
         "the format has no way to multiply factors; use .onnx or .c, or fit again with --loss squared_error",

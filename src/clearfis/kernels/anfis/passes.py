@@ -22,6 +22,8 @@ from clearfis.kernels.anfis.blocks import BLOCK, aligned
 from clearfis.kernels.jit import inlined, kernel
 
 CAUCHY, GAUSSIAN, BELL = 0, 1, 2
+# In single precision, this width stands in for an infinite one.
+SINGLE_IGNORING = 3e4
 
 # A set's denominator is at most this, and so many of them are multiplied before a logarithm is taken.
 _LOG_HUGE, _BELLS_AT_ONCE, _CAUCHYS_AT_ONCE = 170.0, 4, 16
@@ -129,7 +131,7 @@ def _triple(sets: Floats, rule: int, first: int, offset: int) -> tuple[int, np.f
     j = first + offset
     if j < sets.shape[2]:
         return j, np.float32(sets[0, rule, j]), np.float32(sets[1, rule, j] ** 2)
-    return first, np.float32(0.0), np.float32(1e9)
+    return first, np.float32(0.0), np.float32(SINGLE_IGNORING**2)
 
 
 @kernel

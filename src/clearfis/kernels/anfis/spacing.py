@@ -4,6 +4,8 @@
 D is the distance between neighbours, sqrt((difference of centres)^2 + (difference of widths)^2).
 """
 
+from typing import Any
+
 import numpy as np
 
 from clearfis.arrays import Floats, Integers
@@ -72,6 +74,48 @@ def spread(sets: Floats, n_numeric: int, target: float, widest: float, strength:
         offset = min(max(offset, 0.0), 1.0 - length) if in_range else min(max(offset, -length), 1.0)
         for k in range(n_rules):
             sets[0, order[k], j] += strength * (offset + place[k] - sets[0, order[k], j])
+
+
+@kernel
+def least_gap(width: Any, other: Any, target: float, widest: float) -> Any:
+    """How far apart two centres must be for a D of `target`, and to cross no higher than the widest sets then do.
+
+    It is never above `target`, and where it can it leaves some room for rounding.
+    """
+    for_distance = np.sqrt((1.02 * target) ** 2 - (width - other) ** 2)
+    return np.minimum(np.maximum(for_distance, (width + other) * target / (2 * widest)), target)
+
+
+@kernel
+def keep_apart(sets: Floats, counts: Integers, target: float, widest: float) -> None:
+    """The X-pass for shared terms, which are in order: the nearest centres in [0, 1] that leave each least gap."""
+    offsets, rest = np.zeros(sets.shape[1]), np.empty(sets.shape[1])
+    for j, count in enumerate(counts):
+        for k in range(1, count):
+            offsets[k] = offsets[k - 1] + least_gap(sets[1, k - 1, j], sets[1, k, j], target, widest)
+        room = 1.0 - offsets[count - 1]
+        for k in range(count):
+            rest[k] = sets[0, k, j] - offsets[k]
+        # What is left of the centres must not fall, and this is its isotonic regression.
+        for k in range(count):
+            level = -np.inf
+            for first in range(k + 1):
+                least = np.inf
+                for last in range(k, count):
+                    least = min(least, rest[first : last + 1].mean())
+                level = max(level, least)
+            sets[0, k, j] = max(min(level, room), 0.0) + offsets[k]
+
+
+@kernel
+def mean_distance(sets: Floats, counts: Integers) -> float:
+    """The mean D between shared terms, which are in order."""
+    total, pairs = 0.0, 0
+    for j, count in enumerate(counts):
+        for k in range(1, count):
+            total += np.hypot(sets[0, k, j] - sets[0, k - 1, j], sets[1, k, j] - sets[1, k - 1, j])
+            pairs += 1
+    return total / pairs if pairs else np.nan
 
 
 @kernel

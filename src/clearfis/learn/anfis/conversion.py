@@ -27,11 +27,13 @@ from clearfis.system import (
     Term,
 )
 from clearfis.system.inference import level
-from clearfis.text.rules.labelling import ANYTHING, FLAT, Values, for_curves, unique
+from clearfis.text.rules.labelling import Values, for_bumps, unique
 
 _SHAPES: dict[str, type[Cauchy | Gaussian | Bell]] = {"cauchy": Cauchy, "gaussian": Gaussian, "bell": Bell}
 _SHARE_OF_WIDTH = 0.005
 _SHARE_OF_ERROR = 0.02
+# A group whose least degree is above this share of its greatest hardly tells levels apart.
+_FLAT = 0.8
 
 
 def smooth_family(system: FuzzySystem) -> str | None:
@@ -118,7 +120,7 @@ def _groups(variable: CategoricalInput, places: Floats, sets: Floats, membership
 
 
 def _group_label(variable: CategoricalInput, degrees: list[float]) -> str:
-    return ANYTHING if min(degrees) > FLAT * max(degrees) else f"like {variable.levels[np.argmax(degrees)]}"
+    return "almost anything" if min(degrees) > _FLAT * max(degrees) else f"like {variable.levels[np.argmax(degrees)]}"
 
 
 def _conclusion(row: Floats, output: int, data: Training, space: Space, error: float) -> Constant | Linear:
@@ -145,13 +147,13 @@ def to_system(
         order = np.arange(own.shape[1]) if init else np.argsort(own[0], kind="stable")
         terms: list[Term] | list[Group]
         if isinstance(variable, CategoricalInput):
-            terms = _groups(variable, space.places[variable.name], own[:, order], settings.membership)
+            terms = _groups(variable, space.places[axis], own[:, order], settings.membership)
         else:
             shapes = [shape_of(settings.membership, *row) for row in _in_units(variable, own[:, order], settings).T]
             if init is not None:
                 names = [term.label for term in init.input(variable.name).terms]
             else:
-                names = for_curves(shapes, variable.range, Values.of(data.sample.x[:, column], data.sample.weight))
+                names = for_bumps(shapes, variable.range, Values.of(data.sample.x[:, column], data.sample.weight))
             terms = [Term(name, shape) for name, shape in zip(names, shapes, strict=False)]
         inputs[column] = variable.replace(terms=terms)
         if init is None:

@@ -1,63 +1,25 @@
 """From training rows to a system: choose starts, train, and fold the scaling back out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from clearfis.arrays import Floats
-from clearfis.errors import ClearfisError
 from clearfis.learn import tuning
 from clearfis.learn.anfis import constants, conversion, starts
 from clearfis.learn.anfis.fcm import fuzzy_c_means
-from clearfis.learn.anfis.network import Network, Part
+from clearfis.learn.anfis.network import Network
+from clearfis.learn.anfis.problem import Problem
 from clearfis.learn.anfis.settings import FAMILIES, Settings
+from clearfis.learn.anfis.shared import training as shared
 from clearfis.learn.anfis.solvers import Schedule
-from clearfis.learn.anfis.space import VALIDATION_FOLDS, Space, blocks
-from clearfis.learn.anfis.trainer import Run, Trainer
-from clearfis.learn.diagnostics.support import described, judged_by, with_support
-from clearfis.learn.rows import LocalRows, Rows, Shard, Training
+from clearfis.learn.anfis.space import VALIDATION_FOLDS, Space
+from clearfis.learn.anfis.trainer import Run
+from clearfis.learn.diagnostics import leads
+from clearfis.learn.diagnostics.support import described, judged_by
+from clearfis.learn.rows import LocalRows, Shard, Training
 from clearfis.learn.screening import strongest_inputs
 from clearfis.system import FuzzySystem
-
-MAX_UNKNOWNS = 5000
-
-
-@dataclass(frozen=True)
-class _Problem:
-    data: Training
-    space: Space
-    settings: Settings
-    network: Network
-    validation: Shard | None
-
-    def __post_init__(self) -> None:
-        if min(self.network.prior[0].size, self.data.n_rows) > MAX_UNKNOWNS:
-            raise ClearfisError(
-                f"{self.settings.n_rules} rules with {self.network.prior.shape[2]} coefficient(s) each pass "
-                f"the limit of {MAX_UNKNOWNS:,} unknowns. Use fewer rules or inputs, or order=0."
-            )
-
-    @property
-    def sample(self) -> Shard:
-        return self.data.sample.take(slice(constants.SEARCH_ROWS))
-
-    @property
-    def variance(self) -> float:
-        targets = self.space.scaled_targets(self.sample).T
-        return float(np.mean([np.cov(values, aweights=self.sample.weight, ddof=0) for values in targets]))
-
-    def part(self, rows: Rows, name: str) -> Part:
-        return Part(rows.map(blocks, self.space, name, self.network.precision))
-
-    def trainer(self, rows: Rows) -> Trainer:
-        validation: Part | None
-        if self.validation is not None:
-            fitting, validation = self.part(rows, "all"), self.part(LocalRows([self.validation]), "all")
-        elif self.data.n_rows < constants.LEAST_ROWS_TO_VALIDATE:
-            fitting, validation = self.part(rows, "all"), None
-        else:
-            fitting, validation = self.part(rows, "fitting"), self.part(rows, "validation")
-        return Trainer(self.settings, self.network, len(self.space.numeric), fitting, validation)
 
 
 def learn(data: Training, settings: Settings, validation: Shard | None = None) -> tuple[FuzzySystem, dict[str, Floats]]:
@@ -70,14 +32,17 @@ def learn(data: Training, settings: Settings, validation: Shard | None = None) -
             return tuning.tune(init, data, validation, settings.order, settings.max_epochs, settings.target is not None)
     elif settings.start == "grid":
         settings = replace(settings, init=starts.grid(data, settings))
-    system, runs, space = _trained(data, Space.of(data, data.usable), settings, validation, constants.STARTS)
+    space = Space.of(data, data.usable, len(settings.classes.labels) if settings.classes else 0)
+    system, runs, space = _trained(data, space, settings, validation, constants.STARTS)
     if validation is not None:
         system = judged_by(system, data, system, validation, validation.weight)
     elif data.n_rows >= constants.LEAST_ROWS_TO_VALIDATE:
         system = _judged(system, data, space, settings)
     if settings.start == "grid":
         system = starts.relabelled(system, data.sample)
-    system = with_support(system, data.rows, data.n_rows)
+    system = leads.with_leads(system, data.rows, data.n_rows)
+    if not settings.shares_terms and (settings.init is None or leads.has_gists(settings.init)):
+        system = leads.with_gists(system, data.sample)
     return described(system, data.sample.x, data.sample.weight), _history(runs, space)
 
 
@@ -101,14 +66,16 @@ def _n_parameters(system: FuzzySystem) -> int:
 def _trained(
     data: Training, space: Space, settings: Settings, validation: Shard | None, n_starts: int
 ) -> tuple[FuzzySystem, list[Run], Space]:
+    if settings.shares_terms:
+        return shared.trained(data, space, settings, validation, n_starts)
     rng = np.random.default_rng(data.seed)
     if settings.init is not None:
         settings, network, start = conversion.from_system(settings.init, settings, space)
-        problem = _Problem(data, space, settings, network, validation)
-        runs = [_refine(problem, start, settings.max_epochs, problem.variance, "Tuning")]
+        problem = Problem(data, space, settings, network, validation)
+        runs = [problem.refined(start, settings.max_epochs, problem.variance, "Tuning")]
     elif settings.solver == "paper":
         problem = _fresh(data, space, settings, validation)
-        runs = [_refine(problem, _clustered(problem, rng), settings.max_epochs, problem.variance, "Training")]
+        runs = [problem.refined(_clustered(problem, rng), settings.max_epochs, problem.variance, "Training")]
     else:
         options = _spaces(data, space) if n_starts > 1 else [space]
         problems = [_fresh(data, option, settings, validation) for option in options]
@@ -117,7 +84,7 @@ def _trained(
         runs = [found]
         if len(data.sample.y) > constants.SEARCH_ROWS:
             noise = found.result.validation_error
-            runs.append(_refine(problem, found.result.sets, settings.max_epochs // 4, noise, "Refining"))
+            runs.append(problem.refined(found.result.sets, settings.max_epochs // 4, noise, "Refining"))
     best = runs[-1].result
     sets = conversion.rounded_sets(best.sets, problem.space, problem.settings)
     conclusions, error, *_ = problem.network.solve(problem.part(data.rows, "all"), sets, best.ridge)
@@ -128,7 +95,7 @@ def _trained(
     )
 
 
-def _fresh(data: Training, space: Space, settings: Settings, validation: Shard | None) -> _Problem:
+def _fresh(data: Training, space: Space, settings: Settings, validation: Shard | None) -> Problem:
     if not space.inputs:
         settings = replace(settings, n_rules=1)
     elif settings.start == "subtractive":
@@ -136,7 +103,7 @@ def _fresh(data: Training, space: Space, settings: Settings, validation: Shard |
     prior = np.zeros((len(data.outputs), settings.n_rules, 1 + settings.order * len(space.numeric)))
     if settings.solver != "paper":
         prior[:, :, 0] = np.average(space.scaled_targets(data.sample), weights=data.sample.weight, axis=0)[:, None]
-    return _Problem(data, space, settings, Network(FAMILIES[settings.membership], prior), validation)
+    return Problem(data, space, settings, Network(FAMILIES[settings.membership], prior), validation)
 
 
 def _spaces(data: Training, whole: Space) -> list[Space]:
@@ -150,7 +117,7 @@ def _spaces(data: Training, whole: Space) -> list[Space]:
     return [Space.of(data, [whole.columns[axis] for axis in axes]), whole]
 
 
-def _search(problem: _Problem, rng: np.random.Generator, n_starts: int) -> Run:
+def _search(problem: Problem, rng: np.random.Generator, n_starts: int) -> Run:
     """Let the rules find their order on a sample, from several starts."""
     settings = problem.settings
     trainer = problem.trainer(LocalRows([problem.sample]))
@@ -166,18 +133,12 @@ def _search(problem: _Problem, rng: np.random.Generator, n_starts: int) -> Run:
     return min(runs, key=_loss)
 
 
-def _refine(problem: _Problem, start: Floats, epochs: int, noise: float, stage: str) -> Run:
-    """Train on all rows, with the X-pass at full strength from the first epoch."""
-    rate = problem.settings.learning_rate * (1.0 if problem.settings.solver == "paper" else constants.FINE_RATE)
-    return problem.trainer(problem.data.rows).run(start, Schedule(epochs, 0, rate), noise, stage)
-
-
 def _loss(run: Run) -> float:
     # The validation rows alone are too few to tell close runs apart.
     return 0.75 * run.result.train_error + 0.25 * run.result.validation_error + run.result.penalty
 
 
-def _clustered(problem: _Problem, rng: np.random.Generator) -> Floats:
+def _clustered(problem: Problem, rng: np.random.Generator) -> Floats:
     settings, sample = problem.settings, problem.sample
     if settings.start == "subtractive" and problem.space.inputs:
         centers = starts.subtractive(problem.data.sample, problem.space, settings.radius)
@@ -195,10 +156,11 @@ def _clustered(problem: _Problem, rng: np.random.Generator) -> Floats:
 
 def _history(runs: list[Run], space: Space) -> dict[str, Floats]:
     epochs = [epoch for run in runs for epoch in run.epochs]
+    is_chosen = [run is runs[-1] and count == run.best for run in runs for count in range(len(run.epochs))]
     return {
         "train_rmse": space.target_span.mean() * np.sqrt([epoch.train_error for epoch in epochs]),
         "validation_rmse": space.target_span.mean() * np.sqrt([epoch.validation_error for epoch in epochs]),
         "distinguishability": np.array([epoch.distinguishability for epoch in epochs]),
         "widths": np.array([epoch.sets[1, :, : len(space.numeric)] for epoch in epochs]),
-        "chosen": np.arange(len(epochs)) == len(epochs) - len(runs[-1].epochs) + runs[-1].best,
+        "chosen": np.array(is_chosen, dtype=bool),
     }

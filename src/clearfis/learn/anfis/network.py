@@ -11,11 +11,13 @@ from scipy.linalg import lapack
 
 from clearfis.arrays import Floats, Integers
 from clearfis.kernels.anfis import passes
+from clearfis.kernels.anfis.annealing import settle
 from clearfis.kernels.anfis.gram import gram_of
 from clearfis.learn.anfis.space import Blocks
 from clearfis.learn.rows import Rows
 
 _QUICK_UNKNOWNS = 256
+_BOUNDED_SWEEPS = 50
 
 
 class _Fired(NamedTuple):
@@ -82,24 +84,26 @@ class Network:
     """`term_of[rule, input]` is the term that a rule asks for, or -1; None gives each rule its own terms.
 
     Ridge regression pulls the conclusions, shape (outputs, rules, 1 + slopes), toward `prior`. Errors are the mean
-    over the outputs.
+    over the outputs. Constants that are bounded need no ridge: they stay in [0, 1], and for classes add up to 1.
     """
 
     family: int
     prior: Floats
     term_of: Integers | None = None
+    is_bounded: bool = False
+    are_classes: bool = False
 
     @property
     def precision(self) -> type:
         """Constants are well enough conditioned for single precision; slopes are not."""
-        is_default = self.family == passes.CAUCHY and self.term_of is None and self.prior.shape[2] == 1
-        return np.float32 if is_default else np.float64
+        is_default = self.family == passes.CAUCHY and self.prior.shape[2] == 1
+        return np.float32 if is_default and (self.term_of is None or self.is_bounded) else np.float64
 
     def _by_rule(self, sets: Floats) -> Floats:
         if self.term_of is None:
             return sets
         sets = np.ascontiguousarray(np.take_along_axis(sets, self.term_of[None], axis=1))
-        sets[1, self.term_of < 0] = np.inf
+        sets[1, self.term_of < 0] = np.inf if self.precision is np.float64 else passes.SINGLE_IGNORING
         return sets
 
     def solve(self, part: Part, sets: Floats, ridge: float) -> Solution:
@@ -113,6 +117,9 @@ class Network:
         size = len(prior)
         square, moments = gram[:size, :size], gram[:size, size:]
         found = _ridge_solve(square, ridge, moments + ridge * prior)
+        if self.is_bounded:
+            found = found.copy()
+            settle(square.copy(), moments.copy(), np.zeros(len(self.prior)), found, self.are_classes, _BOUNDED_SWEEPS)
         error = max(float(gram[size:, size:].trace() + np.vdot(found, square @ found - 2 * moments)), 0.0)
         conclusions = np.ascontiguousarray(found.T).reshape(self.prior.shape)
         return Solution(conclusions, error / len(conclusions), square[::width, ::width].sum(axis=0), fired)
@@ -141,8 +148,9 @@ class Network:
         if self.term_of is None:
             return by_rule
         by_term = np.zeros_like(sets)
+        rules, axes = np.nonzero(self.term_of >= 0)
         for total, values in zip(by_term, by_rule, strict=True):
-            np.add.at(total, (self.term_of, np.arange(sets.shape[2])), values)
+            np.add.at(total, (self.term_of[rules, axes], axes), values[rules, axes])
         return by_term
 
 

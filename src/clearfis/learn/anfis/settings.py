@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from clearfis.kernels.anfis.passes import BELL, CAUCHY, GAUSSIAN
-from clearfis.system import FuzzySystem
+from clearfis.learn.anfis import constants
+from clearfis.system import Classes, FuzzySystem
 
 MAX_RULES = 200
 FAMILIES = {"cauchy": CAUCHY, "gaussian": GAUSSIAN, "bell": BELL}
@@ -11,13 +12,16 @@ FAMILIES = {"cauchy": CAUCHY, "gaussian": GAUSSIAN, "bell": BELL}
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """With a `target` this is MO-ANFIS if `penalty` is given, and X-ANFIS if not."""
+    """With a `target` this is MO-ANFIS if `penalty` is given, and X-ANFIS if not.
+
+    X-ANFIS may share terms among its rules, and may then learn `classes`, which the rows give by position.
+    """
 
     n_rules: int
-    order: int
+    order: int = 0
     membership: str
-    solver: str
-    keep_in_range: bool
+    solver: str = "adam"
+    keep_in_range: bool = False
     max_epochs: int
     patience: int
     learning_rate: float
@@ -28,6 +32,13 @@ class Settings:
     start: str = "c-means"
     n_terms: int = 2
     radius: float = 0.5
+    shares_terms: bool = False
+    max_conditions: int = 3
+    classes: Classes | None = None
+
+    @property
+    def widest(self) -> float:
+        return constants.WIDEST[self.membership] * (self.target or 0.0)
 
     @property
     def x_pass_target(self) -> float | None:

@@ -1,11 +1,11 @@
 """The two ways to move the sets once the gradient is known. Both change `sets` in place."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from clearfis.arrays import Floats
+from clearfis.arrays import Floats, Integers
 from clearfis.kernels.anfis import spacing
 from clearfis.learn.anfis import constants
 from clearfis.learn.anfis.network import Solution
@@ -26,6 +26,14 @@ class Schedule:
     epochs: int
     ramp: int
     rate: float
+
+
+class Limits(NamedTuple):
+    """The least and greatest that shared sets may be, and how many terms each axis has."""
+
+    low: Floats
+    high: Floats
+    counts: Integers
 
 
 class Solver(Protocol):
@@ -122,10 +130,17 @@ class Adam:
         return self._settings.x_pass_target is None or epoch >= self._schedule.ramp
 
     def step(self, sets: Floats, gradient: Floats, epoch: int, error_per_row: float) -> None:
-        settings, schedule, steps = self._settings, self._schedule, epoch + 1
+        settings = self._settings
         if settings.init is None:
             # The penalty on weak inputs fades as rows grow or noise falls.
             gradient += constants.INFLUENCE_COST * error_per_row * spacing.influence(sets)[1]
+        self._descend(sets, gradient, epoch)
+        if (target := settings.x_pass_target) is not None:
+            strength = min(1.0, (epoch + 1) / max(self._schedule.ramp, 1)) ** 4
+            spacing.spread(sets, self._n_numeric, target, settings.widest, strength, settings.keep_in_range)
+
+    def _descend(self, sets: Floats, gradient: Floats, epoch: int) -> None:
+        schedule, steps = self._schedule, epoch + 1
         gradient[1:] *= sets[1:]
         self._mean += 0.1 * (gradient - self._mean)
         self._square += 0.05 * ((gradient * gradient).sum(axis=1, keepdims=True) / sets.shape[1] - self._square)
@@ -135,7 +150,22 @@ class Adam:
         sets[0] -= move[0]
         sets[1:] *= np.exp(-move[1:])
         np.minimum(np.maximum(sets, self._low), self._high, out=sets)
-        if (target := settings.x_pass_target) is not None:
-            strength = min(1.0, steps / max(schedule.ramp, 1)) ** 4
-            widest = constants.WIDEST[settings.membership] * target
-            spacing.spread(sets, self._n_numeric, target, widest, strength, settings.keep_in_range)
+
+
+class SharedAdam(Adam):
+    """Adam within the limits of shared terms, then an X-pass that moves only the terms that have come too near."""
+
+    def __init__(self, settings: Settings, schedule: Schedule, sets: Floats, limits: Limits) -> None:
+        super().__init__(settings, schedule, 0, sets)
+        self._low, self._high, self._counts = limits
+        # A narrow term takes short steps.
+        self._units = np.ones((3, 1, sets.shape[2]))
+        self._units[0] = np.where(np.arange(sets.shape[1])[:, None] < limits.counts, sets[1], np.inf).min(axis=0)
+        self._units[1:] = 2
+
+    def price(self, solution: Solution) -> Floats:
+        return np.zeros(len(solution.mean_shares))
+
+    def step(self, sets: Floats, gradient: Floats, epoch: int, error_per_row: float) -> None:
+        self._descend(sets, gradient, epoch)
+        spacing.keep_apart(sets, self._counts, self._settings.target or 0.0, self._settings.widest)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clearfis.arrays import Floats
+from clearfis.arrays import Floats, Integers
 from clearfis.kernels.anfis.blocks import BLOCK, aligned
 from clearfis.learn.rows import Shard, Training
 from clearfis.system.variables import CategoricalInput, Input, NumericInput
@@ -24,25 +24,34 @@ class Blocks(NamedTuple):
 
 @dataclass(frozen=True)
 class Space:
-    """Numeric inputs come first. A category's levels sit in [0, 1] in the order of their mean first target."""
+    """Numeric inputs come first. A category's levels sit in [0, 1] in the order of their mean first target.
+
+    `places` has those by axis. With `n_classes`, each class is a target that is 1 on its rows.
+    """
 
     columns: tuple[int, ...]
     inputs: tuple[Input, ...]
-    places: dict[str, Floats]
+    places: dict[int, Floats]
     target_low: Floats
     target_span: Floats
+    n_classes: int = 0
 
     @classmethod
-    def of(cls, data: Training, columns: Sequence[int]) -> "Space":
+    def of(cls, data: Training, columns: Sequence[int], n_classes: int = 0) -> "Space":
         columns = sorted(sorted(columns), key=lambda column: isinstance(data.inputs[column], CategoricalInput))
-        low, high = np.transpose([output.range for output in data.outputs])
+        low, high = np.transpose([(0.0, 1.0)] * n_classes or [output.range for output in data.outputs])
         places = {
-            variable.name: _level_places(variable, data.sample, column)
-            for column in columns
+            axis: _level_places(variable, data.sample, column)
+            for axis, column in enumerate(columns)
             if isinstance(variable := data.inputs[column], CategoricalInput)
         }
         return cls(
-            tuple(columns), tuple(data.inputs[c] for c in columns), places, low, np.where(low < high, high - low, 1.0)
+            tuple(columns),
+            tuple(data.inputs[c] for c in columns),
+            places,
+            low,
+            np.where(low < high, high - low, 1.0),
+            n_classes,
         )
 
     @property
@@ -53,7 +62,7 @@ class Space:
         variable = self.inputs[axis]
         values = variable.effective(x[:, self.columns[axis]])
         if isinstance(variable, CategoricalInput):
-            return self.places[variable.name][values.astype(np.intp)]
+            return self.places[axis][values.astype(np.intp)]
         return _snapped((values - variable.range[0]) / span(variable))
 
     def matrix(self, x: Floats) -> Floats:
@@ -61,6 +70,8 @@ class Space:
 
     def scaled_targets(self, shard: Shard) -> Floats:
         """Shape (rows, outputs)."""
+        if self.n_classes:
+            return (shard.targets == np.arange(self.n_classes)).astype(float)
         return _snapped((shard.targets - self.target_low) / self.target_span)
 
 
@@ -73,13 +84,16 @@ def span(variable: NumericInput) -> float:
     return (variable.range[1] - variable.range[0]) or 1.0
 
 
+def level_means(codes: Integers, target: Floats, weight: Floats, size: int) -> Floats:
+    """How far each level's mean lies above that of all rows, shrunk where its rows are few."""
+    excess = weight * (target - np.average(target, weights=weight))
+    return np.bincount(codes, excess, size) / (np.bincount(codes, weight, size) + _LEVEL_PRIOR_ROWS)
+
+
 def _level_places(variable: CategoricalInput, sample: Shard, column: int) -> Floats:
     """A place for each level and, last, for an unseen one: that of the overall mean."""
     codes = variable.effective(sample.x[:, column]).astype(np.intp)
-    size = len(variable.levels) + 1
-    first = sample.targets[:, 0]
-    excess = sample.weight * (first - np.average(first, weights=sample.weight))
-    means = np.bincount(codes, excess, size) / (np.bincount(codes, sample.weight, size) + _LEVEL_PRIOR_ROWS)
+    means = level_means(codes, sample.targets[:, 0], sample.weight, len(variable.levels) + 1)
     # Ranks keep levels apart even where their means agree, so that interactions can still be learned.
     order = np.argsort(means[:-1], kind="stable")
     ranks = np.linspace(0, 1, len(order))

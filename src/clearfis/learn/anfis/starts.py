@@ -12,7 +12,7 @@ from clearfis.learn.anfis.settings import MAX_RULES, Settings
 from clearfis.learn.anfis.space import Space, span
 from clearfis.learn.rows import Shard, Training
 from clearfis.system import Condition, Constant, FuzzySystem, Inference, NumericInput, Rule, Term
-from clearfis.text.rules.labelling import Values, for_curves
+from clearfis.text.rules.labelling import Values, for_bumps
 
 _MOST_CANDIDATES = 2000
 # Chiu's (1994) constants: a centre damps this many radii around it, and the next is taken above the first share of the
@@ -45,7 +45,7 @@ def relabelled(system: FuzzySystem, sample: Shard) -> FuzzySystem:
     for variable, values in zip(system.inputs, sample.x.T, strict=True):
         if isinstance(variable, NumericInput) and variable.terms:
             terms = sorted(variable.terms, key=lambda term: term.shape.center)
-            labels = for_curves([term.shape for term in terms], variable.range, Values.of(values, sample.weight))
+            labels = for_bumps([term.shape for term in terms], variable.range, Values.of(values, sample.weight))
             system = system.rename_terms(variable.name, {t.label: new for t, new in zip(terms, labels, strict=True)})
     return system
 

@@ -10,7 +10,7 @@ from clearfis.arrays import Floats
 from clearfis.kernels.anfis import spacing
 from clearfis.learn.anfis.network import Network, Part
 from clearfis.learn.anfis.settings import Settings
-from clearfis.learn.anfis.solvers import Adam, Paper, Schedule, Solver
+from clearfis.learn.anfis.solvers import Adam, Limits, Paper, Schedule, SharedAdam, Solver
 
 
 class Epoch(NamedTuple):
@@ -43,8 +43,11 @@ class Trainer:
     n_numeric: int
     fitting: Part
     validation: Part | None
+    limits: Limits | None = None
 
     def solver(self, schedule: Schedule, sets: Floats) -> Solver:
+        if self.limits is not None:
+            return SharedAdam(self.settings, schedule, sets, self.limits)
         if self.settings.solver == "paper":
             return Paper(self.settings, schedule, self.n_numeric)
         return Adam(self.settings, schedule, self.n_numeric, sets)
@@ -59,7 +62,9 @@ class Trainer:
         unseen = error if self.validation is None else self.network.error(self.validation, sets, conclusions)
         gradient = self.network.gradient(self.fitting, sets, solution, solver.price(solution))
         distance, penalty = np.nan, 0.0
-        if self.network.term_of is None:
+        if self.limits is not None:
+            distance = spacing.mean_distance(sets, self.limits.counts)
+        elif self.network.term_of is None:
             distance, loss, by_sets = spacing.distance_loss(sets, self.n_numeric, self.settings.target or 0.0)
             if weight := self.settings.penalty:
                 penalty = weight * loss

@@ -7,9 +7,10 @@ import numpy as np
 
 from clearfis.arrays import Floats
 from clearfis.digits import rounded, significant
-from clearfis.learn.conclusions import effects, solver
+from clearfis.learn.conclusions import bounded, effects, solver
 from clearfis.learn.conclusions.effects import Target
 from clearfis.learn.conclusions.inequalities import nearest_within
+from clearfis.learn.rows import LocalRows, Shard
 from clearfis.system import FuzzySystem, monotonic
 from clearfis.system.explain.attribution import effects_of
 from clearfis.system.explain.parts import parts, rises_basis
@@ -30,9 +31,12 @@ _LONGEST_STEP = 2.0
 
 def refit(system: FuzzySystem, matrix: Floats, goal: Floats, weight: Floats | None = None) -> FuzzySystem:
     weight = np.ones(len(matrix)) if weight is None else weight
+    is_bounded = bounded.holds_for(system)
     if system.classes is None and system.inference.kind != "mamdani":
         seen = zip(system.outputs, goal[weight > 0].T, strict=True)
         system = system.replace(outputs=[output.replace(range=(y.min(), y.max())) for output, y in seen])
+    if is_bounded:
+        return bounded.fitted(system.changed(), LocalRows([shard_of(system, matrix, goal, weight)]))
     # A written system with several outputs may leave some out of a rule on purpose.
     is_whole = len(system.outputs) == 1 or bool(system.distributions)
     if system.classes is not None or (system.inference.kind == "sum" and is_whole and not system.has_slopes):
@@ -42,6 +46,12 @@ def refit(system: FuzzySystem, matrix: Floats, goal: Floats, weight: Floats | No
     supports = firing(system, matrix) @ weight / weight.sum()
     rules = [r.replace(support=significant(s, 4)) for r, s in zip(system.rules, supports, strict=True)]
     return monotonic.kept(system.changed(rules=rules))
+
+
+def shard_of(system: FuzzySystem, matrix: Floats, goal: Floats, weight: Floats) -> Shard:
+    """The rows that have weight, with classes by their position."""
+    y = goal.argmax(axis=1).astype(float) if system.classes else goal if goal.shape[1] > 1 else goal[:, 0]
+    return Shard(matrix, y, weight, np.ones(len(y), np.int64)).with_weight(weight)
 
 
 class _Conclusions:

@@ -55,7 +55,7 @@ def cards(system: FuzzySystem, ranking: dict[str, float], most: int) -> list[Car
         ]
     else:
         moving = np.sort(np.argsort(-np.ptp(every, axis=0))[:N_COLOURS]).tolist()
-        shown = moving if system.classes.link == "softmax" else [1]
+        shown = moving if len(system.classes.labels) > 2 else [1]
         name = "chance" if len(shown) > 1 else f"chance of {system.classes.labels[1]}"
         panels = [(Axis.over(np.append(every[:, shown], 0.0), name, margin=0.03, in_percent=True), shown)]
     total = sum(ranking.values()) or 1.0

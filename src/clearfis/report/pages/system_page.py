@@ -39,6 +39,8 @@ def system_page(system: FuzzySystem, X: Any, y: Any, errors: tuple[Any, Any] | N
         "trust": [*trust, *verdict.reach_sentences(system)],
         "cards": system_charts.cards(system, ranking, _MOST_CHARTED),
         "unused": [variable.name for variable in system.inputs if variable not in system.used_inputs],
+        "gists": listing.gists(system),
+        "about_gists": listing.ABOUT_GISTS,
         "rule_base": rule_base(system, X, list(ranking)),
         "shapes": [system_charts.terms_chart(system, output) for output in system.outputs if merges],
         "tests": tests,

@@ -56,7 +56,8 @@ def plot_predictions(
 def _curves(ax: Axes | None, x: Any, train: Any, validation: Any, chosen: Any, style: str) -> Axes:
     ax = prepared(ax, figsize=(6, 3.4))
     ax.plot(x, train, style, color=GREY, label="training rows")
-    ax.plot(x, validation, style, color=BLUE, label="held-out rows")
+    if not np.array_equal(train, validation):
+        ax.plot(x, validation, style, color=BLUE, label="held-out rows")
     ax.axvline(x[chosen.argmax()], color=INK, linewidth=0.8, linestyle=":", label="chosen")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend(frameon=False)
@@ -119,7 +120,8 @@ def plot_history(model: Any, *, ax: Axes | None = None) -> Axes:
     history = getattr(model, "history_", {})
     if "train_rmse" not in history:
         return plot_path(model, ax=ax)
-    epochs = np.arange(len(history["chosen"]))
+    if not (epochs := np.arange(len(history["chosen"]))).size:
+        raise ClearfisError("This model has no terms to train, and so no history.")
     ax = _curves(ax, epochs, history["train_rmse"], history["validation_rmse"], history["chosen"], "-")
     ax.set(xlabel="epoch", ylabel="RMSE", ylim=(0, None))
     return ax

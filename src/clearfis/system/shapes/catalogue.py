@@ -9,6 +9,7 @@ from clearfis.system.shapes.matlab import Sigmoid, SmoothShoulder, SmoothTrapezo
 
 _Ours: TypeAlias = Cauchy | Gaussian | Bell | Triangle | Trapezoid | Shoulder
 _Matlab: TypeAlias = Sigmoid | TwoSigmoids | TwoSidedGaussian | SmoothShoulder | SmoothTrapezoid
+BumpShape: TypeAlias = Cauchy | Gaussian | Bell
 NumericShape: TypeAlias = _Ours | _Matlab | Polyline | Cosine | SemiEllipse | Spike | Arc | Concave
 Points: TypeAlias = Sequence[tuple[float, float]]
 

@@ -66,7 +66,7 @@ def with_rule(system: FuzzySystem, position: int, text: str) -> FuzzySystem:
     reader = _reader(system)
     rule, kinds = reader.read(text)
     kind = "product" if in_factors(system) else system.inference.kind
-    if not kinds <= ({"sum", "product"} if system.classes else {kind}):
+    if not kinds <= ({"sum", "product"} if system.classes and kind != "average" else {kind}):
         name = odds_names(system.classes)[0] if system.classes and in_odds(system) else system.outputs[0].name
         raise ClearfisError(f"This system's rules conclude like '{name} {_FORMS[kind]}', unlike {text!r}.")
     rules = (*system.rules[:position], rule, *system.rules[position + 1 :])

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from clearfis.digits import significant
 from clearfis.errors import ClearfisError, suggestion
 from clearfis.system.rules import Conclusion, Condition, Constant, Is, Linear, Rule
 from clearfis.system.variables import Classes, Input, NumericInput, Output
@@ -30,6 +31,24 @@ def _any_of(names: Iterable[str]) -> str:
     return "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
 
 
+def _chances(classes: Classes, text: str) -> list[float]:
+    """From "species is Gentoo (97%; 2% Adelie)". Classes that are not named share what is left."""
+    labels = [str(label) for label in classes.labels]
+    by_name = dict(zip(class_names(classes), labels, strict=True))
+    other = rf"[;,] ({UNSIGNED})% ({_any_of([*by_name, 'each other class'])})"
+    parts = re.fullmatch(
+        rf"{re.escape(classes.name)} is ({_any_of(labels)})(?: \(({UNSIGNED})%((?:{other})*)\))?", text
+    )
+    if parts is None:
+        raise ClearfisError(
+            f"This system's rules conclude like '{classes.name} is {labels[-1]} (90%)', unlike {text!r}."
+        )
+    named = {by_name[name]: float(share) for share, name in re.findall(other, parts[3] or "") if name in by_name}
+    named[parts[1]] = float(parts[2] or 100)
+    rest = round(100 - sum(named.values()), 10) / max(len(labels) - len(named), 1)
+    return [significant(named.get(label, rest) / 100, 12) for label in labels]
+
+
 class RuleReader:
     """`inputs` gains each term that a rule needs and, if it `makes_inputs`, each numeric input that is not known."""
 
@@ -43,8 +62,10 @@ class RuleReader:
     ) -> None:
         self.inputs = {variable.name: variable for variable in inputs}
         self._outputs, self._units, self._makes_inputs = outputs, units, makes_inputs
+        self._classes = classes
         self._by_name = {output.name: output for output in outputs}
-        self._by_odds = dict(zip(odds_names(classes), outputs, strict=True)) if classes else self._by_name
+        has_odds = classes is not None and classes.link != "identity"
+        self._by_odds = dict(zip(odds_names(classes), outputs, strict=True)) if classes and has_odds else self._by_name
         if classes and classes.link == "softmax":
             self._by_odds |= dict(zip(class_names(classes), outputs, strict=True))
 
@@ -57,12 +78,16 @@ class RuleReader:
         if len(connectives) > 1:
             raise ClearfisError(f"{text!r} mixes AND with OR. Write two rules.")
         conditions = [] if parts[1] == "always" else [self._condition(piece) for piece in pieces[::2]]
+        connective: Literal["and", "or"] = "or" if "or" in connectives else "and"
+        if self._classes is not None and self._classes.link == "identity":
+            chances = tuple(map(Constant, _chances(self._classes, parts[2])))
+            return Parsed(Rule(tuple(conditions), chances, connective, float(parts[3] or 1)), {"average"})
         names = _any_of([*self._by_name, *self._by_odds])
         said = [] if parts[2] == "nothing" else re.split(rf", (?={_STANCE}(?:{names}) )", parts[2])
         stated = [self._conclusion(piece) for piece in said]
         by_output = {name: conclusion for name, conclusion, _ in stated}
         conclusions = tuple(by_output.get(output.name) for output in self._outputs)
-        rule = Rule(tuple(conditions), conclusions, "or" if "or" in connectives else "and", float(parts[3] or 1))
+        rule = Rule(tuple(conditions), conclusions, connective, float(parts[3] or 1))
         return Parsed(rule, {kind for _, _, kind in stated})
 
     def _condition(self, text: str) -> Condition:

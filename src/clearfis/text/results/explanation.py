@@ -131,12 +131,12 @@ def _rule_lines(found: Explanation, row: int) -> list[str]:
     adds_up, as_factors = not np.isnan(parts).any(), in_factors(system)
     lines = [
         "Rules that fire",
-        f"  {'strength':>8}{('times' if as_factors else 'adds').rjust(12) * n_outputs * adds_up}",
+        f"  {'strength':>8}{('times' if as_factors else 'adds').rjust(13) * n_outputs * adds_up}",
     ]
 
     def line(strength: str, values: Any, words: str, sign: str = "+") -> str:
         values, sign = (np.exp(values), "") if as_factors else (values, sign)
-        return f"  {strength:>8}{''.join(f'{v:>{sign}12.6g}' for v in np.ravel(values)) * adds_up}  {words}"
+        return f"  {strength:>8}{''.join(f'{v:>{sign}13.6g}' for v in np.ravel(values)) * adds_up}  {words}"
 
     if np.any(found.baseline[row]):
         lines.append(line("", found.baseline[row], "baseline", ""))

@@ -105,7 +105,7 @@ def _moved_most(system: FuzzySystem, curves: Floats) -> tuple[str, Floats]:
         index = int(np.argmax(_spans(curves) / [np.ptp(output.range) or 1.0 for output in system.outputs]))
         return system.outputs[index].name, curves[:, index]
     chances = probabilities(system.classes, curves)
-    index = 1 if system.classes.link == "logistic" else int(np.argmax(np.ptp(chances, axis=0)))
+    index = 1 if len(system.classes.labels) == 2 else int(np.argmax(np.ptp(chances, axis=0)))
     return f"a typical row's chance of {system.classes.name} = {system.classes.labels[index]}", chances[:, index]
 
 

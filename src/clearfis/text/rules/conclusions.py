@@ -1,17 +1,18 @@
 """What a rule concludes, and what training showed of it, in words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import exp
 
 import numpy as np
 
 from clearfis.arrays import Floats
-from clearfis.digits import factor, number, percent, roughly, signed
+from clearfis.digits import factor, number, percent, roughly, signed, significant
 from clearfis.system import FuzzySystem
 from clearfis.system.explain.attribution import effects_of
 from clearfis.system.inference import probabilities
-from clearfis.system.rules import Conclusion, Constant, Is, Rule
+from clearfis.system.rules import Conclusion, Constant, Is, Lead, Rule
 from clearfis.system.variables import Classes, Output
+from clearfis.text.layout import in_words
 from clearfis.text.rules.conditions import is_all_or_nothing, qualified
 
 # A part that comes back in this share of refits is firm.
@@ -50,7 +51,7 @@ def trust(recurrence: float) -> str:
 
 def in_odds(system: FuzzySystem) -> bool:
     """Whether a classifier is printed in factors, which takes all of them to be short. Otherwise it is in log-odds."""
-    if system.classes is None or system.has_slopes:
+    if system.classes is None or system.classes.link == "identity" or system.has_slopes:
         return False
     values = [o.baseline for o in system.outputs] + [v for rule in system.rules for v in effects_of(system, rule)]
     return all(abs(v) < 700 and factor(v) == roughly(exp(v), _MOST_FACTOR_DIGITS) for v in values)
@@ -75,11 +76,25 @@ def _is_graded(system: FuzzySystem, rule: Rule) -> bool:
 
 
 def conclusions_text(system: FuzzySystem, rule: Rule) -> str:
+    if system.classes is not None and system.classes.link == "identity":
+        return _chances_text(system.classes, effects_of(system, rule))
     most = "up to " if system.inference.kind == "sum" and _is_graded(system, rule) else ""
     if system.classes is not None and in_odds(system):
         return _odds_text(system.classes, effects_of(system, rule), most)
     stated = zip(system.outputs, rule.conclusions, strict=True)
     return ", ".join(_one_text(system, output, c, most) for output, c in stated if c is not None) or "nothing"
+
+
+def _chances_text(classes: Classes, chances: Floats) -> str:
+    """Such as "species is Gentoo (97%; 2% Adelie, 1% Chinstrap)". Of two classes, the other has the rest."""
+    texts, best = [f"{number(significant(100 * chance, 12))}%" for chance in chances], classes.decide(chances[None])[0]
+    others = [n for n in np.argsort(-chances, kind="stable") if n != best]
+    least = [n for n in others if chances[n] == chances[others[-1]]]
+    listed = [f"{texts[n]} {class_names(classes)[n]}" for n in others]
+    if len(least) > 1:
+        listed[-len(least) :] = [f"{texts[least[0]]} each other class"]
+    rest = f"; {', '.join(listed)}" if len(others) > 1 else ""
+    return f"{classes.name} is {classes.labels[best]} ({texts[best]}{rest})"
 
 
 def _times(logarithm: float, most: str) -> str:
@@ -121,6 +136,8 @@ def remarks(system: FuzzySystem, rule: Rule) -> str:
 
 
 def _rows_remark(system: FuzzySystem, rule: Rule) -> str:
+    if rule.lead is not None:
+        return _lead_remark(system, rule, rule.lead)
     if rule.support is None:
         return ""
     if not rule.applies_to:
@@ -136,9 +153,29 @@ def _rows_remark(system: FuzzySystem, rule: Rule) -> str:
     return f"typically {signed(float(roughly(effects[0])))} on {rows}"
 
 
+def lead_means(system: FuzzySystem, means: Sequence[float]) -> str:
+    """The targets' real means on the rows that a rule leads."""
+    each = [with_unit(number(mean), o.name, units(system)) for o, mean in zip(system.outputs, means, strict=True)]
+    return (
+        each[0]
+        if len(each) == 1
+        else in_words([f"{t} for {o.name}" for t, o in zip(each, system.outputs, strict=True)])
+    )
+
+
+def _lead_remark(system: FuzzySystem, rule: Rule, lead: Lead) -> str:
+    if not lead.means:
+        return "leads on no row"
+    if system.classes is None:
+        return f"leads on {percent(lead.share)} of rows, whose mean is {lead_means(system, lead.means)}"
+    best = system.classes.decide(effects_of(system, rule)[None])[0]
+    name = class_names(system.classes)[best]
+    return f"leads on {percent(lead.share)} of rows, of which {percent(lead.means[best])} are {name}"
+
+
 def _chance_remark(system: FuzzySystem, rule: Rule) -> str:
     """From none to full strength, where the rules on other inputs fire as they do on average."""
-    if system.classes is None:
+    if system.classes is None or system.inference.kind != "sum":
         return ""
     effects = effects_of(system, rule)
     names = {condition.input for condition in rule.conditions}

@@ -1,5 +1,6 @@
 """A condition in words, with the numbers that say what its label means."""
 
+from collections.abc import Sequence
 from math import inf
 
 import numpy as np
@@ -7,21 +8,22 @@ import numpy as np
 from clearfis.digits import number, rounded
 from clearfis.system.firing import term_run
 from clearfis.system.rules import Condition
-from clearfis.system.shapes.basic import Bump, Gaussian, Levels
+from clearfis.system.shapes.basic import Gaussian, Levels
+from clearfis.system.shapes.catalogue import BumpShape
 from clearfis.system.shapes.ramps import Ramp
 from clearfis.system.variables import CategoricalInput, Input, NumericInput
 from clearfis.text.rules import phrases
-from clearfis.text.rules.labelling import TRENDS
 from clearfis.text.rules.shapes import shape_text
 
 HEDGES = {0.5: "somewhat", 2.0: "very", 3.0: "extremely"}
-_MATCH_WORDS = {1.0: "full", 0.5: "half"}
+_NEARLY_FULL = 0.9
 _MOST_LEVELS_LISTED, _MOST_DEGREES_LISTED = 12, 4
 
 
 def condition_text(variable: Input, condition: Condition, unit: str = "") -> str:
     words = qualified(run_phrase(variable, term_run(variable, condition), unit), condition.negated, condition.power)
-    return f"{variable.name}: {words}" if words.startswith(TRENDS) else f"{variable.name} is {words}"
+    # Saved models may have labels such as "the higher the more".
+    return f"{variable.name}: {words}" if words.startswith("the ") else f"{variable.name} is {words}"
 
 
 def qualified(words: str, negated: bool, power: float) -> str:
@@ -38,7 +40,7 @@ def run_phrase(variable: Input, run: range, unit: str = "") -> str:
     if not run:
         return words
     if isinstance(variable, CategoricalInput):
-        numbers = _level_numbers(variable.terms[run[0]].shape) if len(run) == 1 else words
+        numbers = _level_numbers(variable.terms[run[0]].shape, words) if len(run) == 1 else words
         return words if numbers in (words, words.replace(" or ", ", ")) else f"{words} ({numbers})"
     if numbers := _numbers(variable, run, unit):
         return f"{words} ({numbers})"
@@ -80,13 +82,27 @@ def is_all_or_nothing(variable: Input, condition: Condition) -> bool:
     return not run or (len(run) == 1 and not _numbers(variable, run, ""))
 
 
-def _level_numbers(group: Levels) -> str:
-    if group.degrees:
+def members_and_rest(group: Levels) -> tuple[tuple[str, ...], float] | None:
+    """The levels that match fully and the one degree of all others, if that is all there is to say."""
+    degrees = group.degrees or (1.0,) * len(group.levels)
+    rest = set(degrees) - {1.0}
+    members = tuple(level for level, degree in zip(group.levels, degrees, strict=True) if degree == 1)
+    return (members, min(rest, default=0.0)) if members and len(rest) <= 1 else None
+
+
+def _level_numbers(group: Levels, label: str) -> str:
+    if (found := members_and_rest(group)) is None:
         best = sorted(zip(group.degrees, group.levels, strict=True), key=lambda pair: -pair[0])
-        listed, most = [f"{number(degree)} for {level}" for degree, level in best], _MOST_DEGREES_LISTED
-    else:
-        listed, most = list(group.levels), _MOST_LEVELS_LISTED
-    return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")
+        return _listed([f"{number(degree)} for {level}" for degree, level in best], _MOST_DEGREES_LISTED)
+    members, rest = _listed(found[0], _MOST_LEVELS_LISTED), found[1]
+    if label.startswith("other than "):
+        return f"{number(rest)} for {label.removeprefix('other than ')}"
+    others = f"{number(rest)} for other levels"
+    return members if not rest else others if label == " or ".join(found[0]) else f"{members}; {others}"
+
+
+def _listed(items: Sequence[str], most: int) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
 
 
 def _numbers(variable: NumericInput, run: range, unit: str) -> str:
@@ -98,16 +114,26 @@ def _numbers(variable: NumericInput, run: range, unit: str) -> str:
     if len(run) > 1:
         return f"peaks from {number(terms[0].shape.center)} to {number(terms[-1].shape.center)}{after}"
     shape = terms[0].shape
-    return _bump_numbers(shape, variable.range) + after if isinstance(shape, Bump) else shape_text(shape)
+    return (
+        _bump_numbers(terms[0].label, shape, variable.range) + after
+        if isinstance(shape, BumpShape)
+        else shape_text(shape)
+    )
 
 
-def _bump_numbers(shape: Bump, bounds: tuple[float, float]) -> str:
+def _bump_numbers(label: str, shape: BumpShape, bounds: tuple[float, float]) -> str:
     """What the curve does inside the range, roughly. The legend has its exact centre and width."""
-    half_width = shape.width * (np.sqrt(2 * np.log(2)) if isinstance(shape, Gaussian) else 1.0)
-    step = min(half_width, bounds[1] - bounds[0] or inf) / 40
-    places = np.clip([shape.center - half_width, shape.center, shape.center + half_width], *bounds)
     if not bounds[0] <= shape.center <= bounds[1]:
-        places = np.array(bounds)
-    matches = [_MATCH_WORDS.get(round(match, 2), f"{match:.2g}") for match in shape.membership(places).tolist()]
-    by_place = dict(zip((rounded(place, step) for place in places), matches, strict=True))
-    return ", ".join(f"{match} at {number(place)}" for place, match in by_place.items())
+        return shape_text(shape).removeprefix(f"centre {label.removeprefix('about ')}, ")
+    half_width = shape.width * (np.sqrt(2 * np.log(2)) if isinstance(shape, Gaussian) else 1.0)
+    step = min(half_width, bounds[1] - bounds[0] or inf) / 10
+    # A term that is named by one of two values is told by its match at the other.
+    is_one_of_two = label == number(shape.center) and shape.center in bounds
+    sides = np.array(bounds) if is_one_of_two else np.clip(shape.center + half_width * np.array([-1, 1]), *bounds)
+    parts = {} if is_one_of_two else {shape.center: f"full at {number(shape.center)}"}
+    for place, match in zip(sides.tolist(), shape.membership(sides).tolist(), strict=True):
+        if place not in bounds:
+            parts[place] = f"half at {number(rounded(place, step))}"
+        elif match < _NEARLY_FULL:
+            parts[place] = f"{match:.2g} at {number(rounded(place, step / 100))}"
+    return ", ".join(parts[place] for place in sorted(parts))

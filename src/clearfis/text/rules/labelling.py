@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clearfis.arrays import Floats
-from clearfis.digits import number, roughly, rounded
+from clearfis.digits import number, rounded
 from clearfis.system import CategoricalInput
 from clearfis.system.shapes.catalogue import NumericShape
 from clearfis.system.shapes.ramps import Ramp
@@ -27,10 +27,7 @@ _SIDES = {0: (), 1: ("",), 2: ("", "very "), 3: ("fairly ", "", "very ")}
 _MOST_COUNTED = 31
 # An end that lies so many spans from the other peaks is a code such as 999, which is not "high".
 _FAR = 20
-TRENDS = ("the higher the more", "the lower the more")
-# A term whose least match in the range is above this share of its greatest hardly tells values apart.
-FLAT, ANYTHING = 0.8, "almost anything"
-_MOST_FOLD, _MOST_LEVELS_NAMED = 1000, 6
+_MOST_LEVELS_NAMED = 6
 
 
 class Values(NamedTuple):
@@ -95,24 +92,20 @@ def by_numbers(ramp: Ramp, are_whole: bool = False, finer: float = 1.0) -> str:
     return f"about {start}" if start == end else f"between about {start} and {end}"
 
 
-def for_curves(shapes: Sequence[NumericShape], bounds: tuple[float, float], values: Values) -> list[str]:
-    """Labels for bell-like terms that may lie anywhere, by what each does inside the range."""
-    result: list[str] = []
-    for shape in shapes:
-        top = float(np.clip(shape.center, *bounds))
-        least = float(np.exp(shape.log_membership(np.array(bounds)).min() - shape.log_membership(np.array([top]))[0]))
-        tenth, median, ninth_tenth = shape.membership(np.array(values[:3])).tolist()
-        word = "high" if shape.center > values.median else "low"
-        if least > FLAT:
-            result.append(ANYTHING)
-        elif top != shape.center or top in bounds:
-            fold = roughly(1 / least) if least > 1 / _MOST_FOLD else f"over {_MOST_FOLD}"
-            result.append(f"{TRENDS[top == bounds[0]]}, {fold}-fold")
-        elif median <= 0.5 <= (ninth_tenth if word == "high" else tenth) and word not in result:
-            result.append(word)
-        else:
-            result.append(f"about {number(np.clip(rounded(top, shape.width / 4), *bounds))}")
-    return unique(result)
+def for_bumps(shapes: Sequence[NumericShape], bounds: tuple[float, float], values: Values) -> list[str]:
+    """Labels for ascending bell-like terms: words where those are true of the data, and otherwise the centre."""
+    labels = [f"about {number(shape.center)}" for shape in shapes]
+    inside = {n: shape for n, shape in enumerate(shapes) if bounds[0] <= shape.center <= bounds[1]}
+    for word, outward in (("low", -1), ("high", 1)):
+        own = [n for n, shape in inside.items() if _is_true(word, shape, values.median)][::outward]
+        for position, degree in zip(own, _SIDES.get(len(own), ()), strict=False):
+            labels[position] = degree + word
+    middling = [n for n, shape in inside.items() if _is_true("medium", shape, values.median)]
+    if len(middling) == 1 and values.tenth < values.median < values.ninth_tenth:
+        low, high = inside[middling[0]].membership(np.array([values.tenth, values.ninth_tenth])) >= 0.5
+        words = {(False, False): "medium", (True, False): "low to medium", (False, True): "medium to high"}
+        labels[middling[0]] = words.get((low, high), labels[middling[0]])
+    return unique(labels)
 
 
 def for_scale(shapes: Sequence[NumericShape], values: Values) -> list[str]:

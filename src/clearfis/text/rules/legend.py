@@ -9,7 +9,7 @@ from clearfis.system.shapes.basic import Bump
 from clearfis.system.variables import CategoricalInput, Group, Input, NumericInput, Output, Term
 from clearfis.tables.cells.spellings import sentinels
 from clearfis.text.rules.conclusions import in_odds
-from clearfis.text.rules.conditions import HEDGES
+from clearfis.text.rules.conditions import HEDGES, members_and_rest
 from clearfis.text.rules.shapes import FORMULAS, shape_text
 
 _OPERATOR_WORDS = {
@@ -40,10 +40,10 @@ def term_text(variable: Input | Output, term: Term | Group, name_shape: bool) ->
     """A term in numbers."""
     if isinstance(term, Group):
         levels = term.shape
-        if levels.degrees:
+        if (found := members_and_rest(levels)) is None:
             members = ", ".join(f"{number(d)} for {n}" for n, d in zip(levels.levels, levels.degrees, strict=True))
         else:
-            members = f"1 for {', '.join(levels.levels)}; 0 for other levels"
+            members = f"1 for {', '.join(found[0])}; {number(found[1])} for other levels"
         return f"{members}; {number(levels.unseen)} if unseen"
     text = shape_text(term.shape)
     if name_shape:
@@ -128,6 +128,8 @@ def _matching_sentences(system: FuzzySystem, tabled: Collection[str]) -> list[st
 
 def combining_sentences(system: FuzzySystem) -> list[str]:
     inference = system.inference
+    if system.classes is not None and inference.kind == "average":
+        return ["A class's probability is the average of what the rules give it, weighted by strength."]
     if system.classes is not None and in_odds(system):
         product = "the baseline times each rule's factor raised to the power of its strength"
         if system.classes.link == "logistic":

@@ -1,16 +1,21 @@
 """A system's rules as a numbered list of sentences."""
 
+import textwrap
 from collections.abc import Sequence
 from html import escape
 
-from clearfis.digits import counted, number
+from clearfis.digits import counted, number, percent, rounded
 from clearfis.system import FuzzySystem
 from clearfis.system.explain.parts import Part, parts
 from clearfis.system.rules import Rule
 from clearfis.text.layout import WIDTH
 from clearfis.text.rules import curves, legend
-from clearfis.text.rules.conclusions import FIRM, baseline_text, conclusions_text, remarks, units
+from clearfis.text.rules.conclusions import FIRM, baseline_text, conclusions_text, lead_means, remarks, units
 from clearfis.text.rules.conditions import condition_text
+
+ABOUT_GISTS = (
+    "Each line tells of the rows on which one rule is the strongest, and their real mean. It is not the exact rule."
+)
 
 
 def headline(system: FuzzySystem) -> str:
@@ -80,12 +85,35 @@ def rule_lines(system: FuzzySystem, position: int, with_trust: bool = True) -> l
     return lines
 
 
+def gists(system: FuzzySystem) -> list[tuple[str, str, str]]:
+    """For rules with their own sets: the rows on which each leads, their mean, and their share. Otherwise nothing."""
+    lines = []
+    for lead in (rule.lead for rule in system.rules if rule.lead is not None and rule.lead.gist):
+        if lead.is_telling:
+            means = [
+                rounded(mean, (o.range[1] - o.range[0]) / 50)
+                for mean, o in zip(lead.means, system.outputs, strict=True)
+            ]
+            lines.append((lead.gist, f"about {lead_means(system, means)}", f"{percent(lead.share)} of rows"))
+        else:
+            lines.append((lead.gist, "a correction to the other rules", "hardly ever leads"))
+    return lines
+
+
+def gists_text(system: FuzzySystem, most: int) -> str:
+    lines = [f"{n}. {rows}: {mean}  [{share}]" for n, (rows, mean, share) in enumerate(gists(system), start=1)]
+    lines[most:] = [f"and {counted(len(lines) - most, 'more rule')}"] * (len(lines) > most)
+    return "\n".join(textwrap.fill(line, WIDTH, subsequent_indent=" " * 6) for line in lines)
+
+
 def reading_sentences(system: FuzzySystem) -> list[str]:
     """What a first reader needs to know to take the rules rightly."""
     sentences = []
     if system.rules and system.inference.kind == "sum" and system.inference.conjunction == "product":
         sentences.append('Between "none" and "full" a condition holds in part, and AND multiplies the parts.')
     sentences += legend.combining_sentences(system) + legend.threshold_sentences(system)
+    if any(rule.lead is not None for rule in system.rules):
+        sentences.append("A rule leads on the rows where it is the strongest, and the others still have a say there.")
     if any(rule.recurrence is not None for rule in system.rules):
         sentences.append(
             f"A firm curve or rule comes back in {FIRM:.0%} or more of the fits to other samples of the rows."

@@ -13,8 +13,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from clearfis import progress
 from clearfis.errors import ClearfisError
-from clearfis.estimators.anfis import ANFISRegressor, XANFISRegressor
+from clearfis.estimators.anfis import ANFISRegressor
 from clearfis.estimators.compact import CompactClassifier, CompactRegressor
+from clearfis.estimators.xanfis import XANFISClassifier, XANFISRegressor
 from clearfis.system import Classes
 from clearfis.system.fitted.scorecard import scorecard
 from clearfis.tables.columns import describe_columns
@@ -92,7 +93,7 @@ def compare(dataset: Dataset, *, folds: int = 5, seed: int = 0) -> Comparison:
     >>> from clearfis import compare, read_dataset
     >>> table = pd.DataFrame({"load": [0.5 * n for n in range(40)]}).eval("is_worn = load > 12")
     >>> list(compare(read_dataset(table, "is_worn"), folds=2).table.index)
-    ['compact rules', 'logistic regression', 'small tree', 'gradient boosting']
+    ['compact rules', 'X-ANFIS', 'logistic regression', 'small tree', 'gradient boosting']
     """
     (X, y), categories, for_classes = dataset, dataset.categories, dataset.for_classes
     if y.ndim > 1:
@@ -104,7 +105,9 @@ def compare(dataset: Dataset, *, folds: int = 5, seed: int = 0) -> Comparison:
     inputs = list(describe_columns(X, categories).inputs)
     ours = {"categorical_features": list(categories), "random_state": seed}
     models: dict[str, Any] = {OURS: (CompactClassifier if for_classes else CompactRegressor)(**ours)}  # type: ignore[arg-type]
-    if not for_classes:
+    if for_classes:
+        models["X-ANFIS"] = XANFISClassifier().set_params(**ours)
+    else:
         models |= {"X-ANFIS": XANFISRegressor().set_params(**ours), "ANFIS": ANFISRegressor().set_params(**ours)}
     tree = DecisionTreeClassifier if for_classes else DecisionTreeRegressor
     boosting = HistGradientBoostingClassifier if for_classes else HistGradientBoostingRegressor

@@ -113,6 +113,9 @@ class FitResult:
         reading = listing.reading_sentences(system)
         if listing.learned_curves(system):
             reading = [*printout.reading_sentences(system), *reading]
+        if listing.gists(system):
+            rules = f"{listing.headline(system)}\n{listing.gists_text(system, _MOST_RULES_SHOWN)}"
+            reading = [listing.ABOUT_GISTS]
         reading.append("For every rule and term in numbers, use --details or clearfis rules.")
         opening, closing = (
             section("In short", summary.sentences(system)),

@@ -1,0 +1,1 @@
+"""X-ANFIS whose rules share a few terms on each input."""
