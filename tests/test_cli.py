@@ -12,9 +12,9 @@ from numpy.testing import assert_allclose
 from clearfis import CompactRegressor, XANFISRegressor, fit_dataset, load, predict_file, read_dataset
 
 
-def test_fit_save_print_and_predict(run, plant, plant_csv):
+def test_fit_save_print_and_predict(run, plant, plant_csv, tmp_path):
     fitted = run("fit", plant_csv, "--target", "power", "--method", "xanfis", "--details", "-o", "model.json")
-    assert fitted.stdout.count(" IF ") == len(load("model.json").rules) > 2
+    assert fitted.stdout.count(" IF ") == len(load(tmp_path / "model.json").rules) > 2
     assert "linear model" in fitted.stdout and "400 rows held out at random" in fitted.stdout
     assert run("rules", "model.json").stdout in fitted.stdout
     table = pd.read_csv(io.StringIO(run("predict", "model.json", plant_csv).stdout))

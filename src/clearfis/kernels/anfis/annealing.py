@@ -52,6 +52,7 @@ class Goal(NamedTuple):
     full_lift: float
     overstatement: float
     least_difference: float
+    seeks_padding: bool
     are_classes: bool
 
 
@@ -121,7 +122,7 @@ def _fire(rules: Integers, r: int, matches: Any, strengths: Any) -> None:
 
 
 @kernel
-def _sums(live: Integers, strengths: Any, root: Any, scaled: Any, design: Any, gram: Floats, moments: Floats) -> None:
+def _sums(live: Integers, strengths: Any, root: Any, centred: Any, design: Any, gram: Floats, moments: Floats) -> None:
     """The normal equations of the `live` rules, in their order. `design` has a spare row."""
     n_rows, spare = len(root), len(design) - 1
     for i in range(n_rows):
@@ -140,10 +141,10 @@ def _sums(live: Integers, strengths: Any, root: Any, scaled: Any, design: Any, g
             for i in range(n_rows):
                 total += design[a, i] * design[b, i]
             gram[a, b] = gram[b, a] = total
-        for o in range(len(scaled)):
+        for o in range(len(centred)):
             total = np.float32(0)
             for i in range(n_rows):
-                total += design[a, i] * scaled[o, i]
+                total += design[a, i] * root[i] * centred[o, i]
             moments[a, o] = total
 
 
@@ -209,6 +210,40 @@ def _twins(rules: Integers, live: Integers, conclusions: Floats, least_differenc
 
 
 @kernel
+def _log_error(live: Integers, strengths: Any, conclusions: Floats, goal: Goal, design: Any, sweeps: int) -> float:
+    """After moving the `live` rules' conclusions toward their best."""
+    gram, moments = np.empty((len(live), len(live))), np.empty((len(live), len(goal.means)))
+    _sums(live, strengths, goal.root, goal.centred, design, gram, moments)
+    change = settle(gram, moments, goal.means, conclusions, goal.are_classes, sweeps)
+    return np.log(max(goal.variance + change, 0.0) + goal.floor)
+
+
+@kernel
+def _has_padding(
+    rules: Integers,
+    live: Integers,
+    strengths: Any,
+    conclusions: Floats,
+    candidates: Candidates,
+    goal: Goal,
+    design: Any,
+) -> bool:
+    """Whether a constant in place of some condition's match does nearly as well."""
+    error = _log_error(live, strengths, conclusions, goal, design, _SWEEPS)
+    for r in live:
+        for term in rules[r]:
+            if term >= 0:
+                constant = np.float32(candidates.mean_match[term])
+                for i in range(strengths.shape[1]):
+                    strengths[r, i] *= constant / candidates.matches[term, i]
+                flat = _log_error(live, strengths, conclusions.copy(), goal, design, _SWEEPS)
+                _fire(rules, r, candidates.matches, strengths)
+                if flat < error + candidates.price[term] / 2:
+                    return True
+    return False
+
+
+@kernel
 def _name(rules: Integers, r: int, place: int, term: int, input_of: Integers, clash: Flags) -> None:
     """Put a term into a rule. It replaces the rule's term on that input, and any that it clashes with in all rules."""
     for own in range(rules.shape[1]):
@@ -265,11 +300,9 @@ def anneal(rules: Integers, candidates: Candidates, goal: Goal, draws: Floats, a
     """
     n_rules, n_outputs, n_rows = len(rules), len(goal.means), len(goal.weight)
     strengths, design = np.empty((n_rules, n_rows), np.float32), np.empty((n_rules + 2, n_rows), np.float32)
-    grams, moments = np.empty(n_rules * n_rules), np.empty((n_rules, n_outputs))
     conclusions, tried = np.full((n_rules, n_outputs), 1.0 / max(n_outputs, 2)), np.empty((n_rules, n_outputs))
     present, trial, fired = rules.copy(), rules.copy(), np.full_like(rules, -2)
     alive, live = np.empty(n_rules, np.int64), np.empty(n_rules, np.int64)
-    scaled = goal.centred * goal.root
     n_alive, cost, least = 0, np.inf, np.inf
     for step in range(len(draws)):
         _copy(present, trial)
@@ -291,13 +324,12 @@ def anneal(rules: Integers, candidates: Candidates, goal: Goal, draws: Floats, a
                 live[size], size = r, size + 1
         if not is_changed:
             continue
-        gram = grams[: size * size].reshape(size, size)
-        _sums(live[:size], strengths, goal.root, scaled, design, gram, moments)
-        change = settle(gram, moments, goal.means, tried[:size], goal.are_classes, _SWEEPS if step else _FIRST_SWEEPS)
-        new += np.log(max(goal.variance + change, 0.0) + goal.floor)
+        new += _log_error(live[:size], strengths, tried[:size], goal, design, _SWEEPS if step else _FIRST_SWEEPS)
         if new < cost + allowances[step]:
             new += goal.fine * goal.grave * _twins(trial, live[:size], tried, goal.least_difference)
             new += goal.fine * _faults(trial, live[:size], strengths, tried, candidates, goal, design)
+        if new < cost + allowances[step] and goal.seeks_padding:
+            new += goal.fine * _has_padding(trial, live[:size], strengths, tried[:size], candidates, goal, design)
         if new < cost + allowances[step]:
             _copy(trial, present)
             cost, n_alive = new, size

@@ -51,7 +51,7 @@ def _judged(system: FuzzySystem, data: Training, space: Space, settings: Setting
     sample = data.sample
     held = sample.fold_weight(1, VALIDATION_FOLDS)
     if data.n_rows > constants.ROWS_PER_PARAMETER * _n_parameters(system):
-        return judged_by(system, data, system, sample, held)
+        return judged_by(system, data, system, sample, sample.weight)
     rest = sample.with_weight(sample.weight - held)
     blind = replace(data, rows=LocalRows([rest]), sample=rest, n_rows=float(rest.weight.sum()))
     return judged_by(system, data, _trained(blind, space, settings, None, n_starts=1)[0], sample, held)

@@ -10,11 +10,13 @@ class Stage(NamedTuple):
     moves: int
     rows: int
     heats: tuple[float, float]
+    seeks_padding: bool = True
 
 
 # Chains end far apart, so many short ones on few rows beat one long one. The last stage follows the three passes.
-STAGES = Stage(6, 5, 384, (0.1, 0.02)), Stage(1, 24, 1024, (0.03, 0.005))
+STAGES = Stage(6, 5, 384, (0.1, 0.02), seeks_padding=False), Stage(1, 24, 1024, (0.03, 0.005))
 LAST_STAGE = Stage(1, 12, 2300, (0.01, 0.002))
+MENDING = LAST_STAGE._replace(moves=3)
 # The passes start near an optimum, so they need only this share of the epochs, and of the learning rate.
 EPOCH_SHARE, RATE_SHARE = 0.1, 0.3
 # The passes see only the error, so the search judges the terms of so many of their epochs by its whole cost.
@@ -25,14 +27,14 @@ CONDITION_EVIDENCE, LEAST_CONDITION_PRICE = 8.0, 0.006
 # Errors below this share of the variance are not worth a further condition. Classes that lie apart reward ever
 # narrower terms, so theirs is higher.
 ERROR_FLOOR, CLASS_ERROR_FLOOR = 0.003, 0.05
-# The cost of a fault, such as a condition that is no truer where its rule leads than elsewhere.
-FINE = 0.07
-# A rule that hardly leads, twins and padding each count as so many faults in the search, and are ruled out at its end.
+# The cost of a fault, such as padding: a condition whose match a constant could replace.
+FINE = 0.05
+# A grave fault, such as twins or a rule that hardly leads, counts as so many, and is ruled out in the end.
 GRAVE, FORBIDDEN = 10.0, 1e6
 # A rule must lead on this share of the rows, and on this many.
 LEAST_LEAD, LEAST_ROWS_LED = 0.01, 3
 # A condition's lift is how far its match, where its rule leads, has come from its mean elsewhere toward 1. Below the
-# first figure it is padding, and from the second it pays no fine.
+# first figure that is a grave fault, and from the second it pays no fine.
 LEAST_LIFT, FULL_LIFT = 0.1, 0.5
 # A conclusion is for a full match, so this share of its distance from the mean may be missing where the rule leads.
 OVERSTATEMENT = 0.5

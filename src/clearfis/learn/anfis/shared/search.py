@@ -17,6 +17,7 @@ from clearfis.system import CategoricalInput
 RuleBase = list[tuple[SharedTerm, ...]]
 
 _DRAWS_FOR_A_MOVE = 7
+_NO_MOVES = np.zeros((1, _DRAWS_FOR_A_MOVE)), np.zeros(1)
 
 
 def terms_of(*bases: RuleBase) -> list[SharedTerm]:
@@ -52,6 +53,7 @@ class Search:
             full_lift=constants.FULL_LIFT,
             overstatement=constants.OVERSTATEMENT,
             least_difference=constants.TWINS_DIFFER_BY * np.sqrt(variance),
+            seeks_padding=True,
             are_classes=space.n_classes > 0,
         )
         # Where one class has nearly all rows, the others' few are all the evidence.
@@ -81,15 +83,18 @@ class Search:
         return result
 
     def cost(self, rules: RuleBase, grave: float = constants.GRAVE) -> float:
-        no_moves = np.zeros((1, _DRAWS_FOR_A_MOVE)), np.zeros(1)
-        return annealing.anneal(self._encoded(rules), self._candidates, self._goal._replace(grave=grave), *no_moves)
+        return annealing.anneal(self._encoded(rules), self._candidates, self._goal._replace(grave=grave), *_NO_MOVES)
 
     def annealed(self, start: tuple[RuleBase, np.random.Generator], stage: constants.Stage) -> RuleBase:
         """The cheapest rule base that one chain meets as it cools."""
         rules, rng, n_moves = self._encoded(start[0]), start[1], stage.moves * self._epochs
         allowances = np.geomspace(*stage.heats, n_moves) * rng.exponential(size=n_moves)
-        annealing.anneal(rules, self._candidates, self._goal, rng.random((n_moves, _DRAWS_FOR_A_MOVE)), allowances)
+        goal = self._goal._replace(seeks_padding=stage.seeks_padding)
+        annealing.anneal(rules, self._candidates, goal, rng.random((n_moves, _DRAWS_FOR_A_MOVE)), allowances)
         return [own for rule in rules.tolist() if (own := tuple(self._terms[n] for n in sorted(rule) if n >= 0))]
+
+    def has_grave_fault(self, rules: RuleBase) -> bool:
+        return self.cost(rules, constants.FORBIDDEN) > self.cost(rules) + 1
 
     def pruned(self, rules: RuleBase) -> RuleBase:
         """Without the rules and conditions that do not pay their price, and without any grave fault."""

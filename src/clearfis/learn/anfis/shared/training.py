@@ -42,7 +42,12 @@ def trained(
         return assembly.to_system([], data, space, settings), [], space
     search = Search(terms_of(*by_epoch.values()), space, data.sample, settings)
     epoch = min(by_epoch, key=lambda epoch: search.cost(by_epoch[epoch], constants.FORBIDDEN))
-    return assembly.to_system(search.pruned(by_epoch[epoch]), data, space, settings), [Run(run.epochs, epoch)], space
+    best = by_epoch[epoch]
+    if search.has_grave_fault(best):
+        # More rows have shown a fault, and dropping alone may not mend it.
+        search = Search(offered + terms_of(best), space, data.sample, settings)
+        best = search.annealed((best, rng), constants.MENDING)
+    return assembly.to_system(search.pruned(best), data, space, settings), [Run(run.epochs, epoch)], space
 
 
 def _thinned(sample: Shard, n_rows: int, space: Space) -> Shard:
