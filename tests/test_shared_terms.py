@@ -208,7 +208,6 @@ def test_a_rare_class_gets_its_rule(rare):
     assert model.predict(X)[y].mean() > 0.95
 
 
-@pytest.mark.xfail(raises=AssertionError, reason="The few rows at a sharp border can be fitted by a useless input.")
 def test_the_other_rules_of_a_rare_class_use_no_useless_input(rare):
     assert {v.name for v in rare[2].system_.used_inputs} == {"a", "b"}
 

@@ -24,6 +24,9 @@ EPOCHS_JUDGED = 8
 
 # A condition is one of about a thousand, so it must gain this much over the number of rows, and never under 0.6%.
 CONDITION_EVIDENCE, LEAST_CONDITION_PRICE = 8.0, 0.006
+# Any input can fit the few rows at the border of two classes. So it costs this many times more, unless on its own it
+# goes with a class by the second figure of standard errors.
+DOUBT, BEYOND_CHANCE = 10.0, 3.3
 # Errors below this share of the variance are not worth a further condition. Classes that lie apart reward ever
 # narrower terms, so theirs is higher.
 ERROR_FLOOR, CLASS_ERROR_FLOOR = 0.003, 0.05

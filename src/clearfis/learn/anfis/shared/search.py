@@ -5,7 +5,7 @@ from itertools import groupby
 import numpy as np
 from scipy.linalg import block_diag
 
-from clearfis.arrays import Integers
+from clearfis.arrays import Floats, Integers
 from clearfis.kernels.anfis import annealing
 from clearfis.learn.anfis.settings import Settings
 from clearfis.learn.anfis.shared import constants, terms
@@ -66,13 +66,15 @@ class Search:
         # No product of a rule's matches may underflow.
         matches = np.maximum(np.vstack(found), np.float32(1e-36 ** (1 / settings.max_conditions)))
         sizes = [len(own) for own in by_axis]
+        doubts = [bool(space.n_classes) and not _tells_of(own, centred, weight) for own in found]
         self._candidates = annealing.Candidates(
             matches=matches,
             input_of=np.repeat(np.arange(len(sizes)), sizes),
             firsts=np.cumsum([0, *sizes]),
             clash=block_diag(*(terms.clashes(own, settings) for own in by_axis)),
             # Each level of a group was a choice, and could have fitted noise.
-            price=price + np.array([_choices(term, space) for term in self._terms]) / n_rows,
+            price=price * np.repeat(np.where(doubts, constants.DOUBT, 1.0), sizes)
+            + np.array([_choices(term, space) for term in self._terms]) / n_rows,
             mean_match=(matches @ self._goal.weight).astype(float),
         )
 
@@ -109,6 +111,13 @@ class Search:
                 break
             rules = options[int(np.argmin(costs))]
         return rules
+
+
+def _tells_of(matches: Floats, centred: Floats, weight: Floats) -> bool:
+    """Whether some term of an input goes with a target by more than chance."""
+    departures = matches - (matches @ weight)[:, None]
+    scores, variances = departures @ (weight * centred).T, departures**2 @ ((weight * centred) ** 2).T
+    return bool((scores**2 > constants.BEYOND_CHANCE**2 * variances).any())
 
 
 def _choices(term: SharedTerm, space: Space) -> int:
