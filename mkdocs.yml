@@ -29,7 +29,7 @@ plugins:
 
 nav:
   - index.md
-  - Tutorials: [tutorials/table.md, tutorials/forecast.md, tutorials/controller.md]
+  - Tutorials: [tutorials/table.md, tutorials/credit.md, tutorials/forecast.md, tutorials/controller.md]
   - Manual:
       - compact.md
       - files.md
@@ -37,6 +37,7 @@ nav:
       - explaining.md
       - forecasting.md
       - anfis.md
+      - handover.md
       - exchange.md
       - measures.md
   - Evidence: [benchmarks.md, papers.md, scale.md]

@@ -10,6 +10,7 @@ from sklearn.linear_model import PoissonRegressor
 from sklearn.model_selection import KFold, RepeatedKFold, cross_val_predict
 
 from clearfis import CompactRegressor
+from clearfis.system.losses import Loss
 from clearfis.tables.columns import describe_columns
 from clearfis.workflow.table.peers import linear_model, peer
 
@@ -32,7 +33,7 @@ visits = data("COUNT", "rwm5yr").drop(columns=["rownames", "id", "hospvis"])
 costs = data("Ecdat", "MedExp").drop(columns="rownames").query("med > 0")
 for table, target, loss in ((visits, "docvis", "poisson"), (costs, "med", "gamma")):
     X, y = table.drop(columns=target), table[target]
-    models = CompactRegressor(loss=loss), peer(linear_model(False, loss), list(describe_columns(X).inputs))
+    models = CompactRegressor(loss=loss), peer(linear_model(False, Loss(loss)), list(describe_columns(X).inputs))
     deviance = getattr(metrics, f"mean_{loss}_deviance")
     ours, glm = (
         deviance(y, cross_val_predict(model, X, y, cv=KFold(5, shuffle=True, random_state=0))) for model in models

@@ -41,7 +41,7 @@ def test_contributions_add_up_to_the_prediction(learned):
 def test_every_printed_rule_reads_back(learned):
     system = learned[0]
     for rule in system.rules:
-        assert system.add_rule(rule_text(system, rule)).rules[-1] == rule.unmeasured()
+        assert system.add_rule(rule_text(system, rule)).rules[-1] == rule.unmeasured().replace(edited=True)
     assert system.drop_rule(rule_text(system, system.rules[1])) == system.drop_rule(2)
     assert system.drop_rule(2).calibration is None
 

@@ -98,7 +98,7 @@ def test_class_weight():
     [
         ("poisson", [-1, 2, 3], {}, "0 or more"),
         ("gamma", [0, 2, 3], {}, "above 0"),
-        ("poisson", [1, 2, 3], {"exposure": [1, 0, 1]}, "row 2 has 0"),
+        ("poisson", [1, 2, 3], {"exposure": [1, 0, 1]}, "is 0 in row 2"),
         ("squared_error", [1, 2, 3], {"exposure": [1, 2, 1]}, "needs loss='poisson'"),
         ("absolute", [1, 2, 3], {}, "loss must be one of"),
     ],

@@ -22,8 +22,10 @@ from clearfis import (
     FuzzySystem,
     XANFISClassifier,
     XANFISRegressor,
+    fit_dataset,
     forecast_series,
     load,
+    read_dataset,
     report,
 )
 from clearfis.forecast import mackey_glass
@@ -187,7 +189,7 @@ def test_what_is_typed_is_read_or_refused_at_the_field(opened, classifier):
     page, variable = opened(classifier), next(v for v in classifier.used_inputs if hasattr(v, "range"))
     column = classifier.inputs.index(variable)
     field, note = page.locator(f"#x{column}"), page.locator(f"#note{column}")
-    for text, words in (("abc", "not a number"), ("1e999", "not a number"), ("1,234", "1234 or 1.234")):
+    for text, words in (("abc", "not a number"), ("1e999", "not a number"), ("1,23,4", "not a number")):
         field.fill(text)
         assert words in note.inner_text() and "No answer" in page.inner_text("#answer")
         assert "NaN" not in page.inner_text("#what-if")
@@ -280,7 +282,9 @@ def test_names_in_any_script_are_text_in_the_charts(opened):
 def test_a_forecasters_page_opens_with_the_forecast_and_hides_the_readings(opened, outlook):
     page = opened(outlook)
     assert page.locator("h2").all_inner_texts()[:3] == ["The forecast", "Its parts", "The backtest"]
-    cells = [line.split() for line in page.locator("#forecast tbody tr").all_inner_texts()]
+    cells = [
+        line.split() for line in page.get_by_label("The forecast", exact=True).locator("tbody tr").all_inner_texts()
+    ]
     assert [line[0] for line in cells] == list(outlook.times.astype(str))
     assert_allclose(np.array(cells)[:, 1:].astype(float).T, outlook.ahead, atol=0.06)
     assert "readings" not in page.inner_text("#forecast") and "offer is" in page.inner_text("#parts")
@@ -320,3 +324,123 @@ def test_the_commands_pages_hold_no_value_of_a_row_however_rounded(run, tmp_path
         # The ends of the ranges, and by chance a few values near a corner or a median.
         assert is_shown.sum(axis=0).max() <= 6
         assert "held out at random" in page
+
+
+def is_whole(page, width):
+    """No cell of a table is cut off, or lies past the edge."""
+    is_cut = f"c => c.scrollWidth > c.clientWidth + 1 || c.getBoundingClientRect().right > {width}"
+    return not page.locator("td, th").evaluate_all(f"cells => cells.some({is_cut})")
+
+
+def test_a_forecast_of_large_values_prints_whole_and_in_plain_words(opened):
+    months = pd.date_range("2019-01-01", periods=72, freq="MS")
+    values = 588_000 * (1 + 0.2 * np.sin(np.arange(72) * np.pi / 6) + np.random.default_rng(0).normal(0, 0.02, 72))
+    result = forecast_series(pd.Series(values, months, name="monthly_revenue_eur"))
+    page = opened(result)
+    rows = [line.split("\t") for line in page.locator("#forecast tbody tr").all_inner_texts()]
+    printed = "".join(sheet.extract_text() for sheet in PdfReader(io.BytesIO(page.pdf())).pages)
+    assert rows[0][0] == "Jan 2025" and re.fullmatch(r"\d{3},\d{3}", rows[0][1]) and is_whole(page, 390)
+    assert all(cell in printed for row in rows for cell in row[1:])
+    assert "typical miss" in page.inner_text("#test") and "remainder" not in page.inner_text("#parts table")
+    assert "pass the data" in opened(result.forecaster).inner_text("header")
+
+
+def test_known_inputs_are_shown_with_a_word_on_the_test(opened, outlook):
+    page = opened(outlook)
+    assert "offer" in page.get_by_label("The known inputs").inner_text() and is_whole(page, 390)
+    assert "true values of the inputs" in page.inner_text("header")
+
+
+def test_tables_of_several_classes_fit_a_phone(opened, data_dir):
+    table = read_dataset(data_dir / "classification" / "penguins.csv", "species")
+    assert is_whole(opened(fit_dataset(table).system), 390)
+
+
+def test_a_card_shows_every_level_with_its_own_factor_and_step(opened):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"size": rng.uniform(0.2, 5, 6000), "grade": rng.choice(list("abcdefghijkl"), 6000)})
+    y = 1000 * X["size"] ** 3 * 1.25 ** X.grade.map(ord).sub(97) * rng.gamma(400, 1 / 400, 6000)
+    system = CompactRegressor(loss="gamma").fit(X, y).system_
+    rows = opened(system).locator(".cards > li", has_text="2. grade").locator("tbody tr").all_inner_texts()
+    cells, effects = [row.split() for row in rows], system.effects("grade")["effect"]
+    assert [own[0] for own in cells] == list("abcdefghijkl")
+    assert [float(own[1][1:]) for own in cells] == list(effects)
+    assert all(22 <= int(own[-2].strip("+%")) <= 28 for own in cells[1:])
+
+
+def test_each_output_has_its_own_ranking_and_seek_answers_for_it(opened, mix):
+    X = mix[0][:600]
+    system = CompactRegressor().fit(X, pd.DataFrame({"first": X.a + X.c, "second": 100 * X.c + X.a})).system_
+    page = opened(system)
+    assert [page.locator(f"{deck} .cards h3").first.inner_text() for deck in ("#matters", "#matters2")] == [
+        "1. a",
+        "1. c",
+    ]
+    page.select_option("#seek-output", label="second")
+    page.fill("#seek-value", "90")
+    page.click("#find")
+    assert float(re.search(r"Then: second ([\d.]+\d)", page.get_by_text("Then: ").inner_text())[1]) >= 90
+
+
+def test_a_name_with_and_in_it_is_one_condition_and_edits_are_stated(opened, mix):
+    X = mix[0].rename(columns={"a": "R AND D"})
+    model = CompactRegressor(monotonic_cst={"c": 1}).fit(X, X["R AND D"] + X.c)
+    edited = model.system_.add_rule("IF R AND D is above 8 AND c is above 0.5 THEN y +2")
+    page = opened(edited.lock_rule(len(edited.rules)))
+    assert page.locator("#rules li", has_text="edited").locator(".word").all_inner_texts() == ["IF", "AND", "THEN"]
+    assert all(words in page.inner_text("#notes") for words in ("never fall as c rises", "locked", "by hand"))
+
+
+def test_the_flag_names_what_clashes_and_goes_when_that_is_unknown(opened, mix):
+    system = mix[1]
+    page = opened(system)
+    predicted(page, system, {"a": 9.9, "b": 1.0, "c": 0.5})
+    assert re.search("(a and b|b and a) do not go together", page.inner_text("#remark"))
+    for row in ({"a": 9.9, "b": np.nan, "c": 0.5}, {"a": np.nan, "b": 11.0, "c": 0.5}):
+        predicted(page, system, row)
+        assert "unlike" not in page.inner_text("#remark") and not system.unfamiliar(row)[0]
+
+
+def test_seek_shows_what_is_held_and_keeps_the_pin_and_the_typing(opened, mix):
+    system = mix[1]
+    page = opened(system)
+    page.click("#pin")
+    pinned = page.inner_text("#against").split("against")[1]
+    page.fill("#x1", "0.25")
+    page.uncheck("#free1")
+    assert page.inner_text("#held1") == "held at 0.25" and not page.is_visible("#low1") and page.is_visible("#low0")
+    page.fill("#seek-value", "18")
+    page.click("#find")
+    page.get_by_text("Your pin stays").wait_for()
+    assert page.inner_text("#against").endswith(pinned)
+    page.fill("#seek-value", "20")
+    assert page.inner_text("#found") == ""
+    page.evaluate(
+        """() => {
+          document.getElementById("find").click();
+          Object.assign(document.getElementById("x0"), { value: "3.5" }).dispatchEvent(new Event("input"));
+        }"""
+    )
+    page.get_by_text("changed during the search").wait_for()
+    assert page.input_value("#x0") == "3.5"
+
+
+def test_numbers_are_accepted_as_the_page_prints_them(opened, classifier):
+    page = opened(FuzzySystem.from_rules("IF a is high THEN y +12000", {"a": {"low": 0, "high": 12_000}}, "y"))
+    page.fill("#x0", "1,500")
+    assert figure(page, "values") == [1500] and "Read as 1500" in page.inner_text("#note0")
+    page.fill("#seek-value", "5,000")
+    page.click("#find")
+    page.get_by_text("Then: y 5,000").wait_for()
+    page = opened(classifier)
+    page.fill("#seek-value", "90%")
+    page.click("#find")
+    page.get_by_text(re.compile("reach the target|meets the target")).wait_for()
+    assert figure(page, "values")[0] >= 0.9
+
+
+def test_a_sparse_rule_base_opens_on_a_case_with_an_answer(opened, data_dir):
+    page = opened(load(data_dir / "fis" / "mamdani_three_outputs.fis"))
+    assert any(value is not None for value in figure(page, "values")) and "No rule on" in page.inner_text("#remark")
+    assert all(path.get_attribute("d") for path in page.locator(".cards path").all())
+    assert not re.search(r"\d{9}", page.inner_text("body"))

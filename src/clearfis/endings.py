@@ -21,7 +21,7 @@ _FORMATS = {*COMPRESSIONS, *TEXT_TABLES, *TYPED_TABLES, *(f".{name}" for name in
 
 def check_model_name(path: PathLike) -> None:
     if _format(path) not in ("", ".json"):
-        raise _refusal(path, "A model is saved as .json. `clearfis export` writes .fis, .fll, .fcl, .onnx and .c.")
+        raise _refusal(path, "A model is saved as .json. `clearfis export` writes the other formats.")
 
 
 def check_page_name(path: PathLike) -> None:

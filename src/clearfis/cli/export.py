@@ -14,15 +14,19 @@ class Precision(StrEnum):
 
 def command(
     model: options.Model,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The file: .fis, .fll, .fcl, .onnx, .c or .json.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="A .sql, .xlsx, .c, .onnx, .fis, .fll, .fcl or .json.")
+    ],
     precision: Annotated[Precision, typer.Option(help="The numbers in a .c file.")] = Precision.DOUBLE,
+    table: Annotated[str | None, typer.Option(help="The table that a .sql query reads. By default it is data.")] = None,
+    points: Annotated[bool, typer.Option("--points", help="Write a two-class model as a scorecard.")] = False,
 ) -> None:
-    """Write a model for MATLAB, FuzzyLite, FCL, ONNX or C."""
+    """Write a model for a database, a spreadsheet, C, ONNX, MATLAB, FuzzyLite or FCL."""
     options.check_outputs([output], [model])
     from clearfis.exchange import export
-    from clearfis.workflow.loading import load
+    from clearfis.workflow.loading import load, load_system
 
-    export(load(model), output, precision=precision.value)
+    export(load_system(model).points() if points else load(model), output, precision=precision.value, table=table)
     console.note(f"Wrote {output}.")
     if output.suffix.lower() in (".fis", ".fll", ".fcl"):
         scope = " and for values inside each input's Range" if output.suffix.lower() == ".fis" else ""

@@ -28,8 +28,9 @@ def command(
     init: Annotated[Path | None, typer.Option(help="Tune this system, by X-ANFIS or with --method anfis.")] = None,
     loss: Annotated[
         Loss | None,
-        typer.Option(help="Huber for wild values, poisson for counts, gamma for costs. By default it is auto."),
+        typer.Option(help="Huber for wild values, poisson for counts, gamma or tweedie for costs. By default, auto."),
     ] = None,
+    tweedie_power: Annotated[float | None, typer.Option(help="Between 1 and 2. By default it is 1.5.")] = None,
     weight: Annotated[str | None, typer.Option(help="A column of relative weights.")] = None,
     count: Annotated[
         str | None, typer.Option(help="A column that says how many observations a row stands for.")
@@ -76,6 +77,7 @@ def command(
             seed,
             init=init and load_system(init),
             loss=loss and loss.value,
+            tweedie_power=tweedie_power,
             size=size and size.value,
             max_conditions=max_conditions,
             positive=positive,

@@ -28,6 +28,7 @@ class Loss(StrEnum):
     HUBER = "huber"
     POISSON = "poisson"
     GAMMA = "gamma"
+    TWEEDIE = "tweedie"
 
 
 _ALTERNATING = {Method.XANFIS: "XANFISRegressor", Method.ANFIS: "ANFISRegressor", Method.MO_ANFIS: "MOANFISRegressor"}
@@ -43,6 +44,8 @@ def estimator_for(method: Method, for_classes: bool, rules: int | None, seed: in
         raise ClearfisError("--loss and --exposure are for numbers, and the target holds classes.")
     if not for_classes and knowledge.keys() & {"positive", "threshold"}:
         raise ClearfisError("--positive and --threshold are for classes, and the target is taken as a number.")
+    if "tweedie_power" in knowledge and knowledge.get("loss") != Loss.TWEEDIE:
+        raise ClearfisError("--tweedie-power needs --loss tweedie.")
     if method == Method.COMPACT:
         if for_classes:
             return clearfis.CompactClassifier(rules, random_state=seed, **knowledge)

@@ -16,6 +16,7 @@ def command(
     *,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write .csv, .tsv, .xlsx or .parquet.")] = None,
     interval: Annotated[float | None, typer.Option(help="Add intervals with this coverage, such as 0.9.")] = None,
+    reasons: Annotated[int, typer.Option(help="Add so many of each row's main reasons.")] = 0,
     reading: ReadOptions,
 ) -> None:
     """Add a prediction to every row of a table, and a note where there is reason to doubt it."""
@@ -24,4 +25,5 @@ def command(
     from clearfis.workflow.loading import load_system
     from clearfis.workflow.table.predicting import predict_file
 
-    predict_file(load_system(model), data, output or sys.stdout.buffer, interval=interval, **asdict(reading))
+    target = output or sys.stdout.buffer
+    predict_file(load_system(model), data, target, interval=interval, reasons=reasons, **asdict(reading))

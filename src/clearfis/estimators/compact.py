@@ -15,11 +15,11 @@ from clearfis.estimators import knowledge
 from clearfis.estimators.assembly import finished
 from clearfis.estimators.base import FuzzyEstimator, FuzzyRegressor
 from clearfis.estimators.classifier import FuzzyClassifier
-from clearfis.estimators.parameters import MAX_CONDITIONS, one_of, whole
+from clearfis.estimators.parameters import MAX_CONDITIONS, one_of, real, whole
 from clearfis.learn import compact
 from clearfis.learn.rows import Training
 from clearfis.system import Classes, FuzzySystem, NumericInput
-from clearfis.system.losses import require_domain
+from clearfis.system.losses import OF_FACTORS, require_domain
 from clearfis.tables import weights
 from clearfis.tables.schema import attached
 
@@ -29,7 +29,7 @@ SIZES = {
     "medium": compact.Limits(inputs=10, combinations=6, terms=7, discrete_terms=12, groups=24, price=0.0004),
     "large": compact.Limits(inputs=24, combinations=24, terms=16, discrete_terms=25, groups=50, price=0.00003),
 }
-LOSSES = ("auto", "squared_error", "huber", "poisson", "gamma")
+LOSSES = ("auto", "squared_error", "huber", "poisson", "gamma", "tweedie")
 
 
 class _Compact(FuzzyEstimator):
@@ -47,6 +47,7 @@ class _Compact(FuzzyEstimator):
         self, X: Any, y: Any, sample_weight: Any, counts: Any, groups: Any, loss: Any, exposure: Any = None
     ) -> Self:
         limits = self._limits()
+        power = real("tweedie_power", getattr(self, "tweedie_power", 1.5), 1.01, 1.99) if loss == "tweedie" else 1.5
         with self._training(X, y, sample_weight, counts, self.cv, groups, exposure) as data:
             if exposure is not None:
                 data = replace(data, exposure=str(getattr(exposure, "name", None) or "exposure"))
@@ -60,7 +61,7 @@ class _Compact(FuzzyEstimator):
             for name, direction in directions.items():
                 if isinstance(inputs[name], NumericInput):
                     inputs[name] = inputs[name].replace(direction=direction)
-            result = compact.learn(data, compact.Settings(limits, inputs, loss, classes, self._order))
+            result = compact.learn(data, compact.Settings(limits, inputs, loss, classes, self._order, power))
         result.path.finish = partial(
             finished, schema=attached(X), is_scored=getattr(self, "class_weight", None) is None
         )
@@ -139,10 +140,12 @@ class CompactRegressor(FuzzyRegressor, _Compact):
         The most conditions in a rule. With 1 there are curves alone.
     max_terms : int, optional
         The most terms on an input. By default the size sets it.
-    loss : {"squared_error", "auto", "huber", "poisson", "gamma"}
-        Huber's loss is robust to wild values. Poisson loss is for counts and gamma loss for positive amounts; under
-        these two, effects are factors and predictions are positive. "auto" takes Poisson loss where factors clearly
-        predict better or there is an exposure, and otherwise squared error.
+    loss : {"squared_error", "auto", "huber", "poisson", "gamma", "tweedie"}
+        Huber's loss is robust to wild values. Poisson loss is for counts, gamma loss for positive amounts, and Tweedie
+        loss for amounts that are often 0; under these three, effects are factors and predictions are positive. "auto"
+        takes Poisson loss where factors clearly predict better or there is an exposure, and otherwise squared error.
+    tweedie_power : float
+        Under Tweedie loss, the variance goes with the mean to this power, between 1 and 2.
     categorical_features : list or "from_dtype"
         Names, positions or flags of the columns that hold category codes. Text, boolean and category columns always
         count as categories.
@@ -192,6 +195,7 @@ class CompactRegressor(FuzzyRegressor, _Compact):
         max_conditions: int = 3,
         max_terms: int | None = None,
         loss: str = "squared_error",
+        tweedie_power: float = 1.5,
         categorical_features: Any = "from_dtype",
         monotonic_cst: Any = None,
         vocabulary: Any = None,
@@ -204,6 +208,7 @@ class CompactRegressor(FuzzyRegressor, _Compact):
         self.max_conditions = max_conditions
         self.max_terms = max_terms
         self.loss = loss
+        self.tweedie_power = tweedie_power
         self.categorical_features = categorical_features
         self.monotonic_cst = monotonic_cst
         self.vocabulary = vocabulary
@@ -228,7 +233,7 @@ class CompactRegressor(FuzzyRegressor, _Compact):
             How many observations each row stands for.
         exposure : array of shape (rows,), optional
             The time or size, such as years insured, over which each y was added up. The model then predicts the rate
-            for one unit. It needs Poisson or gamma loss.
+            for one unit. It needs a loss whose effects are factors. A row with neither exposure nor target is skipped.
         groups : array of shape (rows,), optional
             Each row's subject or batch or, for a `TimeSplit`, its time.
 
@@ -244,8 +249,8 @@ class CompactRegressor(FuzzyRegressor, _Compact):
         """
         loss = one_of("loss", self.loss, LOSSES)
         loss = "poisson" if loss == "auto" and exposure is not None else loss
-        if exposure is not None and loss not in ("poisson", "gamma"):
-            raise ClearfisError("exposure needs loss='poisson', loss='gamma' or loss='auto'.")
+        if exposure is not None and loss not in OF_FACTORS:
+            raise ClearfisError("exposure needs loss='poisson', 'gamma', 'tweedie' or 'auto'.")
         return self._fit(X, y, sample_weight, counts, groups, loss, exposure)
 
     def predict(self, X: Any, *, input_width: Any = None, exposure: Any = None) -> Any:
@@ -275,7 +280,7 @@ class CompactRegressor(FuzzyRegressor, _Compact):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.positive_only = self.loss in ("poisson", "gamma")
+        tags.target_tags.positive_only = self.loss in OF_FACTORS
         return tags
 
 

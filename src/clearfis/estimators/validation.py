@@ -1,5 +1,6 @@
 """Checks on the data that `fit` and `predict` are given."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
@@ -9,7 +10,7 @@ from scipy import sparse
 from sklearn.utils.validation import column_or_1d
 
 from clearfis.arrays import Floats, Integers
-from clearfis.errors import ClearfisError
+from clearfis.errors import ClearfisError, ClearfisWarning
 from clearfis.learn.folds import Split
 from clearfis.tables import frames, weights
 
@@ -91,6 +92,9 @@ def checked(
         raise ClearfisError("counts must hold whole numbers. For relative weights, use sample_weight.")
     weight = weights.amounts(sample_weight, "sample_weight", len(frame))
     exposure = None if exposure is None else weights.exposures(exposure, len(frame))
+    if exposure is not None and not (is_exposed := weights.are_exposed(exposure, target)).all():
+        warnings.warn(f"{weights.idle_note(is_exposed)}.", ClearfisWarning, stacklevel=6)
+        weight = weight * is_exposed
     split, roles = (splitter and splitter(frame, target if target.ndim == 1 else target.iloc[:, 0])) or (None, None)
     if not (is_kept := weight * count > 0).any():
         raise ClearfisError("Every row has a weight or a count of zero.")

@@ -1,4 +1,4 @@
-"""Models in and out: MATLAB's .fis, FuzzyLite's .fll, the standard .fcl, ONNX and C."""
+"""Models in and out: MATLAB's .fis, FuzzyLite's .fll, the standard .fcl, ONNX, C, SQL and a workbook."""
 
 import io
 import warnings
@@ -12,7 +12,7 @@ from clearfis.system import FuzzySystem
 
 MAX_BYTES = 16 * 2**20
 TEXT_FORMATS = {".fis": fis, ".fll": fll, ".fcl": fcl}
-SUFFIXES = (*TEXT_FORMATS, ".onnx", ".c", ".json")
+SUFFIXES = (*TEXT_FORMATS, ".onnx", ".c", ".sql", ".xlsx", ".json")
 
 
 def read(path: PathLike) -> FuzzySystem:
@@ -33,7 +33,7 @@ def read(path: PathLike) -> FuzzySystem:
         raise ClearfisError(f"{path}: {error}") from None
 
 
-def export(model: Any, path: PathLike, *, precision: str = "double") -> None:
+def export(model: Any, path: PathLike, *, precision: str = "double", table: str | None = None) -> None:
     """Write a model in the format that the path's ending names.
 
     A model that the format cannot hold raises ClearfisError, and nothing is written.
@@ -43,9 +43,11 @@ def export(model: Any, path: PathLike, *, precision: str = "double") -> None:
     model : FuzzySystem, fitted estimator or Forecaster
         The model.
     path : str or Path
-        It ends in .fis, .fll, .fcl, .onnx, .c or .json.
+        It ends in .fis, .fll, .fcl, .onnx, .c, .sql, .xlsx or .json.
     precision : {"double", "single"}
         In single precision a system's C file computes in floats, as suits a microcontroller.
+    table : str, optional
+        The table that a .sql query reads. By default it is "data".
 
     Examples
     --------
@@ -64,6 +66,9 @@ def export(model: Any, path: PathLike, *, precision: str = "double") -> None:
         raise ClearfisError(f"precision must be 'single' or 'double', not {precision!r}.")
     if precision == "single" and (is_forecaster or suffix != ".c"):
         raise ClearfisError("Single precision is for a system's .c file. A forecaster's state needs double precision.")
+    if table is not None and (suffix != ".sql" or not table):
+        raise ClearfisError("table names the table that a .sql query reads, and cannot be empty.")
+    name = (table or "data") if suffix == ".sql" else name
     if not is_forecaster and not isinstance(model, FuzzySystem):
         model = model.system_
     if suffix == ".json":
@@ -83,6 +88,14 @@ def _system(system: FuzzySystem, suffix: str, name: str, precision: str) -> byte
         from clearfis.exchange.code import onnx_graph
 
         return onnx_graph.render(system)
+    if suffix == ".sql":
+        from clearfis.exchange.office import sql
+
+        return sql.render(system, name).encode()
+    if suffix == ".xlsx":
+        from clearfis.exchange.office import workbook
+
+        return workbook.render(system)
     from clearfis.exchange.code import c_system
 
     if suffix == ".c":

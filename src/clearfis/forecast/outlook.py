@@ -17,7 +17,8 @@ from clearfis.tables.time import calendar
 class Outlook:
     """`ahead` is the forecast for `times`, which follow the `series`, and `parts` is as in `Forecaster.parts`.
 
-    `backtest` is None where there is no series, or it is too short for one.
+    `backtest` is None where there is no series, or it is too short for one. `known` has the inputs that were
+    given for those times.
     """
 
     forecaster: Forecaster
@@ -27,6 +28,7 @@ class Outlook:
     coverage: float
     series: pd.Series
     parts: pd.DataFrame
+    known: pd.DataFrame | None = None
 
     @property
     def resolution(self) -> float:

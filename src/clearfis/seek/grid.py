@@ -8,13 +8,17 @@ import numpy as np
 from clearfis.arrays import Floats
 from clearfis.digits import significant
 from clearfis.system.core import System
+from clearfis.system.firing import degree
+from clearfis.system.inference import evaluate
 from clearfis.system.novelty import unfamiliar
+from clearfis.system.rules import Rule
 from clearfis.system.variables import CategoricalInput, Input
 
 # A range has at least so many steps. One with a long tail gets more, so that its middle half has the last figure.
 _LEAST_STEPS, _MOST_STEPS, _STEPS_IN_THE_MIDDLE = 200, 20_000, 20
 # The corners of terms are among a distribution's values, so not all are whole where the input is.
 _WHOLE_SHARE = 0.6
+_MOST_TRIED = 25
 
 
 class Grid(NamedTuple):
@@ -50,7 +54,10 @@ def _power_of_ten(most: float) -> float:
 
 
 def typical_row(system: System) -> Floats:
-    """Encoded: medians and commonest levels. Where no row is like that, the middle of the largest cluster of rows."""
+    """Encoded: medians and commonest levels. Where no row is like that, the middle of the largest cluster of rows.
+
+    Where that has no prediction, it is a row on which some rule fires.
+    """
     grids = [grid_of(system, variable) for variable in system.inputs]
     row = np.array([grid.nearest(_typical(system, v)) for v, grid in zip(system.inputs, grids, strict=True)])
     if any(unfamiliar(system, np.array([row, without_watched(system, row)]))):
@@ -59,6 +66,19 @@ def typical_row(system: System) -> Floats:
         for name, value in zip(mixture.inputs, middle, strict=True):
             column = system.inputs.index(system.input(name))
             row[column] = grids[column].nearest(value)
+    if np.isnan(evaluate(system, row[None])).any():
+        rows = np.array([row, *(_at_the_peaks(system, rule, row, grids) for rule in system.rules[:_MOST_TRIED])])
+        row = rows[np.isnan(evaluate(system, rows)).sum(axis=1).argmin()]
+    return row
+
+
+def _at_the_peaks(system: System, rule: Rule, row: Floats, grids: list[Grid]) -> Floats:
+    """The row, moved to where the rule's conditions hold best."""
+    row = row.copy()
+    for condition in rule.conditions:
+        column = system.inputs.index(variable := system.input(condition.input))
+        places = np.array([grids[column].nearest(place) for place in np.linspace(*grids[column][:2], _LEAST_STEPS)])
+        row[column] = places[degree(variable, condition, places).argmax()]
     return row
 
 

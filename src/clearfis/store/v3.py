@@ -22,6 +22,17 @@ class Lead(Record):
 
 class Rule(v2.Rule):
     lead: Lead | None = None
+    edited: bool = False
+
+
+class Loss(v2.Loss):
+    name: Literal["squared_error", "huber", "poisson", "gamma", "tweedie"] = "squared_error"  # type: ignore[assignment]
+    power: float = 1.5
+
+
+class Scorecard(v2.Scorecard):
+    lift: tuple[tuple[float, float], ...] = ()
+    linear_lift: tuple[tuple[float, float], ...] = ()
 
 
 class Classes(v2.Classes):
@@ -42,6 +53,7 @@ class Calibration(v2.Calibration):
 
 class Tested(v2.Tested):
     calibration: Calibration | None = None
+    scorecard: Scorecard | None = None
 
 
 class System(v2.System):
@@ -49,7 +61,10 @@ class System(v2.System):
     rules: tuple[Rule, ...]
     classes: Classes | None = None
     calibration: Calibration | None = None
+    scorecard: Scorecard | None = None
+    loss: Loss | None = None
     by_output: tuple[Tested, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 class Patterns(v2.Patterns):

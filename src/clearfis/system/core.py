@@ -33,7 +33,8 @@ class System(Value, frozen=True, dict=True):
     `loss` is None for squared error, and for a classifier's log loss. With `exposure`, the name of a column such as
     years insured, the prediction is a rate for one unit of that. `distributions`, `mixtures` and `importances`,
     which has a figure for each input or none, describe the training rows and play no part in prediction. With several
-    numbers to predict, `by_output` stands in for `calibration` and `scorecard`.
+    numbers to predict, `by_output` stands in for `calibration` and `scorecard`. `notes` say what was done to the system
+    after it was learned.
     """
 
     inputs: tuple[Input, ...]
@@ -49,6 +50,7 @@ class System(Value, frozen=True, dict=True):
     importances: tuple[float, ...] = ()
     mixtures: tuple[Mixture, ...] = ()
     by_output: tuple[Tested, ...] = ()
+    notes: tuple[str, ...] = ()
 
     @property
     def multiplies(self) -> bool:

@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from clearfis.digits import significant
+from clearfis.digits import number, significant
 from clearfis.errors import ClearfisError
 from clearfis.system import monotonic
 from clearfis.system.core import System
 from clearfis.system.mamdani import defuzzification
 from clearfis.system.partition import partition, partition_size
-from clearfis.system.rules import Condition, Constant, Inference, Is
+from clearfis.system.rules import Condition, Constant, Inference, Is, Rule
 from clearfis.system.variables import Input, NumericInput, Output
 
 AnySystem = TypeVar("AnySystem", bound=System)
@@ -68,7 +68,42 @@ def lock_rule(system: AnySystem, rule: int, locked: bool) -> AnySystem:
 
 def drop_rule(system: AnySystem, rule: int) -> AnySystem:
     check_number(system, rule)
-    return monotonic.kept(system.changed(rules=system.rules[: rule - 1] + system.rules[rule:]))
+    gone = system.rules[rule - 1]
+    rules = _no_longer_firm(system.rules[: rule - 1] + system.rules[rule:], gone)
+    return monotonic.kept(
+        system.changed(rules=rules, notes=_noted(system, f"A rule {_about(system, gone)} was dropped."))
+    )
+
+
+def with_rule(system: AnySystem, position: int, rule: Rule, inputs: Sequence[Input]) -> AnySystem:
+    """With this rule in place of the one at the position, or after the last. `inputs` have any terms that it needs."""
+    old, rule = system.rules[position : position + 1], rule.replace(edited=bool(system.distributions))
+    rules = _no_longer_firm((*system.rules[:position], rule, *system.rules[position + 1 :]), rule, *old)
+    notes = _noted(system, *(f"A rule {_about(system, gone)} was replaced." for gone in old))
+    return monotonic.kept(system.changed(inputs=inputs, rules=rules, notes=notes))
+
+
+def _no_longer_firm(rules: Sequence[Rule], *edited: Rule) -> list[Rule]:
+    """A curve recurred as a whole, so it loses that measure when one of its rules changes."""
+    curves = {rule.conditions[0].input for rule in edited if len(rule.conditions) == 1}
+    return [
+        rule.replace(recurrence=None) if len(rule.conditions) == 1 and rule.conditions[0].input in curves else rule
+        for rule in rules
+    ]
+
+
+def _about(system: System, rule: Rule) -> str:
+    """Without a category's levels, which the system may not keep once no rule uses them."""
+    each = [
+        f"{c.input} ({c.term or 'missing'})" if isinstance(system.input(c.input), NumericInput) else c.input
+        for c in rule.conditions
+    ]
+    return f"on {' and '.join(each)}" if each else "without conditions"
+
+
+def _noted(system: System, *notes: str) -> tuple[str, ...]:
+    """All of a system that was written by hand is its author's, so only a learned one keeps a record."""
+    return (*system.notes, *notes) if system.distributions else system.notes
 
 
 def move_peak(system: AnySystem, name: str, label: str, to: float) -> AnySystem:
@@ -86,7 +121,11 @@ def move_peak(system: AnySystem, name: str, label: str, to: float) -> AnySystem:
             shape=shape.moved(to - shape.center, digits=lambda v: significant(v, 14))
         )
     rules = [r.unmeasured() if any(c.input == name for c in r.conditions) else r for r in system.rules]
-    return monotonic.kept(system.changed(inputs=_swapped(system.inputs, variable.replace(terms=terms)), rules=rules))
+    notes = _noted(
+        system, f"A peak of {name} was moved from {number(variable.terms[position].shape.center)} to {number(to)}."
+    )
+    inputs = _swapped(system.inputs, variable.replace(terms=terms))
+    return monotonic.kept(system.changed(inputs=inputs, rules=rules, notes=notes))
 
 
 def to_sugeno(system: AnySystem) -> AnySystem:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from clearfis.arrays import Flags, Floats
 from clearfis.errors import ClearfisError
 from clearfis.files import PathLike
-from clearfis.system import editing, inference, intervals, novelty
+from clearfis.system import editing, inference, intervals, novelty, points
 from clearfis.system.core import System
 from clearfis.system.explain import measures
 from clearfis.system.explain.explanation import Explanation
@@ -46,6 +46,8 @@ class FuzzySystem(System, frozen=True, dict=True):
         the exposure.
     calibration, scorecard, by_output : optional
         The rule for its intervals and its held-out scores or, with several outputs, those of each.
+    notes : sequence of str
+        What was done to it after it was learned.
     distributions, importances, mixtures : optional
         Summaries of the training rows, which play no part in prediction.
     schema : optional
@@ -315,6 +317,32 @@ class FuzzySystem(System, frozen=True, dict=True):
 
         return curves.frame(self, name)
 
+    def points(self, score: float = 600, odds: float = 50, double: float = 20, *, favours: Any = None) -> Self:
+        """A classifier of two classes as a scorecard: a system with the same rules, whose effects are whole points.
+
+        Parameters
+        ----------
+        score, odds : float
+            So many points stand for these odds of the favoured class.
+        double : float
+            So many more points double the odds.
+        favours : label, optional
+            The class that high scores stand for. By default it is the commoner one.
+
+        Returns
+        -------
+        FuzzySystem
+            It prints, predicts and exports as any other, and its prediction is the score.
+
+        Examples
+        --------
+        >>> from clearfis import CompactClassifier
+        >>> card = CompactClassifier().fit(X, y > 4).system_.points(score=500)
+        >>> bool((card.effects("load")["effect"] % 1 == 0).all())
+        True
+        """
+        return points.points(self, score, odds, double, favours)
+
     def text(self, every_rule: bool = False) -> str:
         """The system in words, as `print` shows it.
 
@@ -564,7 +592,8 @@ class FuzzySystem(System, frozen=True, dict=True):
     def refit(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> "FuzzySystem":
         """A copy with the conclusions, and any baseline, fitted to these rows as `fit` would.
 
-        Conditions, terms and locked rules stay. The system's own loss and monotonic constraints hold.
+        Conditions, terms and locked rules stay. The system's own loss and monotonic constraints hold. The copy has
+        scores and intervals from cross-validation of this step.
 
         Parameters
         ----------
@@ -591,10 +620,8 @@ class FuzzySystem(System, frozen=True, dict=True):
         from clearfis.tables import frames, weights
 
         require(exposure is not None or self.exposure is None, "This model predicts rates, so refit needs exposure=.")
-        matrix = frames.encode_watched(X, self, self.schema)
-        amounts = weights.exposures(exposure, len(matrix))
-        weight = weights.effective(weights.amounts(sample_weight, "sample_weight", len(matrix)) * amounts)
-        return refit(self, matrix, frames.targets(self, y, len(matrix)) / amounts[:, None], weight)
+        rows = weights.observed(self, frames.encode_watched(X, self, self.schema), y, sample_weight, exposure)
+        return refit(self, rows.matrix, rows.goal, rows.weight, rows.exposure if self.exposure else None)
 
     def calibrate(self, X: Any, y: Any, *, exposure: Any = None) -> Self:
         """A copy whose intervals come from its errors on these rows.
@@ -619,18 +646,16 @@ class FuzzySystem(System, frozen=True, dict=True):
         (300, 2)
         """
         from clearfis.learn.diagnostics import conformal
-        from clearfis.tables import frames, weights
+        from clearfis.tables import weights
 
         require(self.classes is None, "Intervals need a numeric output.")
         require(
             (exposure is None) == (self.exposure is None), "A model of rates needs exposure=, and others take none."
         )
-        matrix = self.encode(X)
-        amounts = None if exposure is None else weights.exposures(exposure, len(matrix))
-        rates = frames.targets(self, y, len(matrix)).T / (1.0 if amounts is None else amounts)
-        each = zip(self.each, rates, strict=True)
+        matrix, rates, _, amounts = weights.observed(self, self.encode(X), y, None, exposure)
+        each, over = zip(self.each, rates.T, strict=True), None if exposure is None else amounts
         return self.tested_as(
-            [one.replace(calibration=conformal.recalibrated(one, matrix, y, amounts)) for one, y in each]
+            [one.replace(calibration=conformal.recalibrated(one, matrix, y, over)) for one, y in each]
         )
 
     def check(self, X: Any, y: Any = None, sample_weight: Any = None, *, exposure: Any = None) -> Any:

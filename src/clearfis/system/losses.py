@@ -11,8 +11,10 @@ from clearfis.arrays import Floats
 from clearfis.errors import listing
 from clearfis.system.value import Value, require
 
-LossName: TypeAlias = Literal["squared_error", "huber", "poisson", "gamma", "log_loss"]
+LossName: TypeAlias = Literal["squared_error", "huber", "poisson", "gamma", "tweedie", "log_loss"]
 
+# These have a log link, so their effects are factors.
+OF_FACTORS = ("poisson", "gamma", "tweedie")
 # Beyond this the exponential overflows once it is squared.
 _LARGEST_LOG = 300.0
 
@@ -26,23 +28,31 @@ class RowTerms(NamedTuple):
 
 
 class Loss(Value, frozen=True):
-    """Poisson and gamma have a log link. Log loss is logistic for one output, and softmax for several.
+    """Log loss is logistic for one output, and softmax for several.
 
-    Huber's loss is squared up to an error of `delta`, and linear beyond.
+    Huber's loss is squared up to an error of `delta`, and linear beyond. Under Tweedie loss the variance goes with the
+    mean to a `power` between those of Poisson loss, 1, and of gamma loss, 2.
     """
 
     name: LossName = "squared_error"
     delta: float = 0.0
+    power: float = 1.5
 
     def _check(self) -> None:
         require(self.name in get_args(LossName), f"a loss must be one of {listing(get_args(LossName))}")
         require(self.name != "huber" or self.delta > 0, "Huber's loss needs a delta above 0")
+        require(1 < self.power < 2, "Tweedie's power must lie between 1 and 2")
 
     @property
     def link(self) -> Literal["identity", "log", "logit"]:
         if self.name == "log_loss":
             return "logit"
-        return "log" if self.name in ("poisson", "gamma") else "identity"
+        return "log" if self.name in OF_FACTORS else "identity"
+
+    @property
+    def variance_power(self) -> float:
+        """Under a log link, the variance goes with the mean to this power."""
+        return {"poisson": 1.0, "gamma": 2.0}.get(self.name, self.power)
 
     def mean(self, eta: Floats) -> Floats:
         """The inverse of the link."""
@@ -78,6 +88,11 @@ class Loss(Value, frozen=True):
             deviance, hessian = gradient * (2 * error - gradient), self.delta / np.maximum(np.abs(error), self.delta)
         elif self.name == "poisson":
             deviance, gradient, hessian = 2 * (y * np.log(np.where(y > 0, y / mean, 1.0)) + error), error, mean
+        elif self.name == "tweedie":
+            low, high = 1 - self.power, 2 - self.power
+            hessian = mean**high
+            deviance = 2 * (np.maximum(y, 0) ** high / (low * high) - y * mean**low / low + hessian / high)
+            gradient = error * mean**low
         else:
             deviance, gradient, hessian = 2 * (y / mean - 1 - np.log(y / mean)), error / mean, np.ones_like(error)
         return RowTerms(deviance.sum(axis=0), gradient, hessian)
@@ -92,7 +107,8 @@ def _log_total(eta: Floats) -> Floats:
 
 
 def require_domain(name: str, y: Floats, target: str) -> None:
-    if name == "poisson":
-        require(y.min() >= 0 and y.max() > 0, f"Poisson loss needs {target!r} to be 0 or more, and sometimes above 0.")
+    if name in ("poisson", "tweedie"):
+        message = f"{name.capitalize()} loss needs {target!r} to be 0 or more, and sometimes above 0."
+        require(y.min() >= 0 and y.max() > 0, message)
     elif name == "gamma":
-        require(y.min() > 0, f"Gamma loss needs {target!r} above 0 in every row. With zeros, use Poisson loss.")
+        require(y.min() > 0, f"Gamma loss needs {target!r} above 0 in every row. With zeros, use Tweedie loss.")

@@ -154,6 +154,8 @@ class Rule(Value, frozen=True):
         Whether refitting leaves it as it is.
     applies_to : float, optional
         The share of the training rows on which it fires at all.
+    edited : bool
+        Whether it was added or replaced by hand in a system that was learned.
     lead : optional
         In a weighted average, the `share` of the training rows on which it is the strongest, and their `means`.
 
@@ -174,6 +176,7 @@ class Rule(Value, frozen=True):
     locked: bool = False
     applies_to: float | None = None
     lead: Lead | None = None
+    edited: bool = False
 
     def unmeasured(self) -> "Rule":
         """Without what training measured of it."""

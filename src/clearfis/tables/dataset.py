@@ -13,6 +13,7 @@ from clearfis.errors import ClearfisError, listing
 from clearfis.files import PathLike
 from clearfis.system import CategoricalInput
 from clearfis.system.variables import Input
+from clearfis.tables import weights
 from clearfis.tables.cells.interpreter import Interpreter
 from clearfis.tables.cells.text_column import Cells
 from clearfis.tables.checks import dependence, doubts
@@ -266,14 +267,24 @@ def _with_doubts(dataset: Dataset, place: Callable[[int], str]) -> Dataset:
 
 def _with_amounts(dataset: Dataset, roles: dict[str, str], read: Callable[[str], Floats]) -> Dataset:
     amounts = {parameter: pd.Series(read(name), name=name)[dataset.y.index] for parameter, name in roles.items()}
-    for parameter, values in amounts.items():
-        is_wrong = ~(values > 0 if parameter == "exposure" else values >= 0)
-        if is_wrong.any():
-            least = "above 0" if parameter == "exposure" else "of 0 or more"
+    for values in amounts.values():
+        if (is_wrong := ~(values >= 0)).any():
             raise ClearfisError(
-                f"Column {values.name!r} needs a number {least}, and row {is_wrong.idxmax() + 1} has none."
+                f"Column {values.name!r} needs a number of 0 or more, and row {is_wrong.idxmax() + 1} has none."
             )
-    return replace(dataset, amounts=amounts)
+    if "exposure" not in amounts or amounts["exposure"].all():
+        return replace(dataset, amounts=amounts)
+    every = pd.RangeIndex(dataset.y.index.max() + 1)
+    exposure, totals = amounts["exposure"].reindex(every, fill_value=1.0), pd.DataFrame(dataset.y).reindex(every)
+    rows = weights.are_exposed(exposure.to_numpy(), totals, f"Column {exposure.name!r}")[dataset.y.index]
+    return replace(
+        dataset,
+        X=dataset.X[rows],
+        y=dataset.y[rows],
+        n_rows=int(rows.sum()),
+        amounts={parameter: values[rows] for parameter, values in amounts.items()},
+        notes=[*dataset.notes, weights.idle_note(rows)],
+    )
 
 
 def _target(interpreter: Interpreter, cells: Cells, task: str, is_category: bool) -> Any:

@@ -1,15 +1,16 @@
 """How much each row counts."""
 
+import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from clearfis.arrays import Floats
-from clearfis.errors import ClearfisError, listing
+from clearfis.arrays import Flags, Floats
+from clearfis.errors import ClearfisError, ClearfisWarning, listing
 from clearfis.system.core import System
-from clearfis.tables.frames import as_frame, numbers, unmasked
+from clearfis.tables.frames import as_frame, numbers, targets, unmasked
 
 
 def amounts(given: Any, parameter: str, n_rows: int) -> Floats:
@@ -28,10 +29,39 @@ def amounts(given: Any, parameter: str, n_rows: int) -> Floats:
 
 
 def exposures(given: Any, n_rows: int) -> Floats:
-    values = amounts(given, "exposure", n_rows)
-    if not values.all():
-        raise ClearfisError(f"exposure must be above 0, but row {int(values.argmin()) + 1} has 0. Drop such rows.")
-    return values
+    return amounts(given, "exposure", n_rows)
+
+
+def are_exposed(exposure: Floats, totals: Any, name: str = "exposure") -> Flags:
+    """A row without exposure tells nothing. It can have no total either, so one that has is a mistake."""
+    is_idle, has_total = exposure == 0, (np.reshape(totals, (len(exposure), -1)) != 0).any(axis=1)
+    if (wrong := np.flatnonzero(is_idle & has_total)).size:
+        raise ClearfisError(
+            f"{name} is 0 in row {wrong[0] + 1}, whose target is not, so it has no rate. Mend or drop such rows."
+        )
+    return ~is_idle
+
+
+def idle_note(is_exposed: Flags) -> str:
+    return f"{np.count_nonzero(~is_exposed):,} of the rows have no exposure and a target of 0, and are skipped"
+
+
+class Observed(NamedTuple):
+    """Encoded rows, their targets or rates as `frames.targets` gives them, their effective weights and exposures."""
+
+    matrix: Floats
+    goal: Floats
+    weight: Floats
+    exposure: Floats
+
+
+def observed(system: System, matrix: Floats, y: Any, sample_weight: Any, exposure: Any) -> Observed:
+    over, totals = exposures(exposure, len(matrix)), targets(system, y, len(matrix))
+    weight = amounts(sample_weight, "sample_weight", len(matrix)) * over
+    if not (rows := are_exposed(over, totals)).all():
+        warnings.warn(f"{idle_note(rows)}.", ClearfisWarning, stacklevel=3)
+        matrix, totals, weight, over = matrix[rows], totals[rows], weight[rows], over[rows]
+    return Observed(matrix, totals / over[:, None], effective(weight), over)
 
 
 def effective(weight: Floats, count: Floats | float = 1.0) -> Floats:

@@ -1,6 +1,6 @@
 """A system in words, with every number that prediction uses."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from clearfis.digits import number
 from clearfis.system import CategoricalInput, FuzzySystem, NumericInput
@@ -8,29 +8,35 @@ from clearfis.system.explain import parts
 from clearfis.system.explain.parts import Part
 from clearfis.text.layout import in_words, section
 from clearfis.text.results import summary, verdict
-from clearfis.text.rules import curves, legend, listing
+from clearfis.text.rules import curves, legend, listing, notes
 from clearfis.text.rules.conclusions import baseline_text, in_factors
 
 
 def describe(system: FuzzySystem, every_rule: bool = False) -> str:
     """A summary, the model, its terms, and how to calculate a prediction. `every_rule` spells the curves out too."""
-    shown = listing.learned_curves(system)
-    tabled = (
-        {} if every_rule else {curve.input.name: curve for curve in shown if curve.input and _says_all(system, curve)}
-    )
-    recipe = legend.recipe_sentences(system, tabled)
-    if tabled:
-        recipe = [*reading_sentences(system), *_blank_sentences(system, list(tabled.values())), *recipe]
+    tabled = {} if every_rule else tabled_curves(system)
     sections = [
         listing.headline(system),
         section("In short", summary.sentences(system)),
         model_text(system),
-        f"Every rule\n\n{listing.rules_text(system)}" if shown and every_rule else "",
+        section("Notes", notes.sentences(system)),
+        f"Every rule\n\n{listing.rules_text(system)}" if listing.learned_curves(system) and every_rule else "",
         "\n".join(legend.legend_lines(system, tabled)),
-        section("To calculate a prediction", [" ".join(recipe)]),
+        section("To calculate a prediction", [recipe(system, tabled)]),
         section("To calculate an interval", verdict.interval_sentences(system)),
     ]
     return "\n\n".join(filter(None, sections))
+
+
+def tabled_curves(system: FuzzySystem) -> dict[str, Part]:
+    """By their inputs, the curves whose tables say all there is to say of their terms."""
+    shown = listing.learned_curves(system)
+    return {curve.input.name: curve for curve in shown if curve.input and _says_all(system, curve)}
+
+
+def recipe(system: FuzzySystem, tabled: Mapping[str, Part]) -> str:
+    opening = [*reading_sentences(system), *_blank_sentences(system, list(tabled.values()))] if tabled else []
+    return " ".join([*opening, *legend.recipe_sentences(system, tabled)])
 
 
 def model_text(system: FuzzySystem, most: int | None = None) -> str:

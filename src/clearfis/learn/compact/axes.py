@@ -1,7 +1,7 @@
 """The inputs as the search sees them: a few slots each, and for every row its slot and the way to the next."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -43,6 +43,7 @@ class Axis:
     is_discrete: bool = False
     ends: tuple[int, int] = (0, 0)
     start: tuple[int, ...] = (0,)
+    sign: int = 1
 
     @cached_property
     def places(self) -> Floats:
@@ -55,7 +56,7 @@ class Axis:
 
     @property
     def direction(self) -> int:
-        return self.variable.direction if isinstance(self.variable, NumericInput) else 0
+        return self.sign * self.variable.direction if isinstance(self.variable, NumericInput) else 0
 
     def read(self, x: Floats) -> Floats:
         """Each row's slot, with the way to the next as its fraction."""
@@ -97,8 +98,8 @@ def least_rows(n_rows: float) -> float:
     return min(LEAST_ROWS, max(n_rows / 8, 1.0))
 
 
-def axes_of(data: Training, inputs: Mapping[str, Input]) -> list[Axis]:
-    """`inputs` stand in for those of the data, with an expert's terms and directions."""
+def axes_of(data: Training, inputs: Mapping[str, Input], sign: int = 1) -> list[Axis]:
+    """`inputs` stand in for those of the data, with an expert's terms and directions. A `sign` of -1 reverses those."""
     sample, axes = data.sample, []
     for column in data.usable:
         variable = inputs[data.inputs[column].name]
@@ -106,7 +107,7 @@ def axes_of(data: Training, inputs: Mapping[str, Input]) -> list[Axis]:
             axes.append(_of_category(column, variable, sample))
         elif not np.isnan(sample.x[:, column]).all():
             axes.append(_of_number(column, variable, sample))
-    return [axis for axis in axes if axis.size > 1]
+    return [replace(axis, sign=sign) for axis in axes if axis.size > 1]
 
 
 def _of_category(column: int, variable: CategoricalInput, sample: Shard) -> Axis:

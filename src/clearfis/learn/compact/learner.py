@@ -41,6 +41,7 @@ class Settings:
     loss: LossName | Literal["auto"]
     classes: Classes | None = None
     order: Sequence[int] = ()
+    power: float = 1.5
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,15 @@ class Result:
 def learn(data: Training, settings: Settings) -> Result:
     sample, n_classes = data.sample, len(settings.order)
     target = Target.of(
-        sample.y, sample.weight, "squared_error" if settings.loss == "auto" else settings.loss, n_classes
+        sample.y,
+        sample.weight,
+        "squared_error" if settings.loss == "auto" else settings.loss,
+        n_classes,
+        settings.power,
     )
-    axes = axes_of(data, settings.inputs)
+    # The search keeps the data's order of two classes, and so sees a constraint on the first one the other way round.
+    sign = -1 if list(settings.order) == [1, 0] else 1
+    axes = axes_of(data, settings.inputs, sign)
     points = on_axes(sample, axes, target)
     problem = Problem(axes, points, target.loss, settings.limits, Twins(axes, points))
     folds = data.folds(constants.FOLDS)
@@ -126,4 +133,6 @@ def _searched(problem: Problem, replicas: Sequence[Replica]) -> tuple[Equations,
 def _reported(mean_deviances: Floats, target: Target) -> Floats:
     if target.loss.link == "identity":
         return np.mean(target.spread) * np.sqrt(mean_deviances / np.size(target.spread))
-    return mean_deviances * {"poisson": np.mean(target.spread), "gamma": 1.0, "log_loss": 0.5}[target.loss.name]
+    if target.loss.link == "logit":
+        return mean_deviances / 2
+    return mean_deviances * np.mean(target.spread) ** (2 - target.loss.variance_power)

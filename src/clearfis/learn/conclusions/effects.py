@@ -12,7 +12,7 @@ from clearfis.learn.conclusions import solver
 from clearfis.learn.rows import weighted_quantiles
 from clearfis.system import Constant, FuzzySystem
 from clearfis.system.fitted.scorecard import Z_95
-from clearfis.system.losses import Loss, LossName, RowTerms
+from clearfis.system.losses import OF_FACTORS, Loss, LossName, RowTerms
 
 # The scale of the prior on an effect: in units of the target's deviation, of its logarithm, and of log-odds.
 _EFFECT_SCALE = {"identity": 0.3, "log": 0.5, "logit": 1.0}
@@ -48,14 +48,14 @@ class Target:
     n_classes: int = 0
 
     @classmethod
-    def of(cls, y: Floats, weight: Floats, name: LossName, n_classes: int = 0) -> "Target":
+    def of(cls, y: Floats, weight: Floats, name: LossName, n_classes: int = 0, power: float = 1.5) -> "Target":
         if name == "log_loss":
             return cls(Loss(name), n_classes=n_classes)
         if y.ndim == 2:
-            each = [cls.of(column, weight, name) for column in y.T]
+            each = [cls.of(column, weight, name, power=power) for column in y.T]
             return cls(each[0].loss, np.array([[t.center] for t in each]), np.array([[t.spread] for t in each]))
-        if name in ("poisson", "gamma"):
-            return cls(Loss(name), spread=float(np.average(y, weights=weight)) or 1.0)
+        if name in OF_FACTORS:
+            return cls(Loss(name, power=power), spread=float(np.average(y, weights=weight)) or 1.0)
         usual = np.clip(y, *weighted_quantiles(y, weight, [0.05, 0.95])) if name == "huber" else y
         center = float(np.average(usual, weights=weight)) if np.ptp(usual) else float(usual[0])
         spread = float(np.sqrt(np.average((usual - center) ** 2, weights=weight)))

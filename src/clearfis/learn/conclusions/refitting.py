@@ -48,10 +48,12 @@ def refit(system: FuzzySystem, matrix: Floats, goal: Floats, weight: Floats | No
     return monotonic.kept(system.changed(rules=rules))
 
 
-def shard_of(system: FuzzySystem, matrix: Floats, goal: Floats, weight: Floats) -> Shard:
+def shard_of(
+    system: FuzzySystem, matrix: Floats, goal: Floats, weight: Floats, exposure: Floats | None = None
+) -> Shard:
     """The rows that have weight, with classes by their position."""
     y = goal.argmax(axis=1).astype(float) if system.classes else goal if goal.shape[1] > 1 else goal[:, 0]
-    return Shard(matrix, y, weight, np.ones(len(y), np.int64)).with_weight(weight)
+    return Shard(matrix, y, weight, np.ones(len(y), np.int64), exposure=exposure).with_weight(weight)
 
 
 class _Conclusions:
@@ -151,7 +153,7 @@ def _effects(system: FuzzySystem, matrix: Floats, goal: Floats, weight: Floats) 
         name = system.loss.name if system.loss else "squared_error"
         for output, values in zip(system.outputs, goal.T, strict=True):
             require_domain(name, values, output.name)
-        target = Target.of(goal if goal.shape[1] > 1 else goal[:, 0], weight, name)
+        target = Target.of(goal if goal.shape[1] > 1 else goal[:, 0], weight, name, power=(system.loss or Loss()).power)
         y = target.encoded(goal)
     design = np.vstack([np.ones(len(matrix)), firing(system, matrix)])
     levels = [effects_of(system, rule) for rule in system.rules]

@@ -53,7 +53,9 @@ def judged(
         return system.tested_as(each)
     parts = np.arange(len(unseen.y)) % PARTS if parts is None else parts
     predicted = probabilities(system.classes, outputs) if system.classes else outputs[:, 0]
-    card = scorecard(Outcomes(unseen.y, predicted, unseen.weight, parts), system.classes, max(round(data.n_rows), 1))
+    card = scorecard(
+        Outcomes(unseen.y, predicted, unseen.weight, parts), system.classes, max(round(data.n_rows), 1), system.loss
+    )
     if system.classes is not None:
         return system.replace(scorecard=card)
     floor = 0.0 if data.outputs[0].range[0] >= 0 else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from clearfis.arrays import Floats
 from clearfis.digits import significant
@@ -34,6 +34,17 @@ class Axis(NamedTuple):
         # Long labels would run into each other on a narrow chart.
         every = 2 if len(ticks) > 3 and sum(map(len, labels)) > 24 else 1
         return cls(low, high, list(zip(ticks, labels, strict=True))[::every], name)
+
+    @classmethod
+    def of_factors(cls, logs: Any, name: str = "", *, margin: float = 0.0) -> "Axis":
+        """Over logarithms, with round factors as its ticks."""
+        axis = cls.over(logs, name, margin=margin)
+        low, high = np.exp(np.clip([axis.low, axis.high], -600, 600))
+        locator = LogLocator(subs=(1, 2, 5) if high < 60 * low else (1,), numticks=6)
+        factors = (locator if high > 4 * low else MaxNLocator(4, steps=(1, 2, 5, 10))).tick_values(low, high)
+        return axis._replace(
+            ticks=[(np.log(f), f"\N{MULTIPLICATION SIGN}{f:.6g}") for f in factors if low <= f <= high]
+        )
 
     def place(self, values: Any) -> Floats:
         return np.round(100 * (np.asarray(values, dtype=float) - self.low) / (self.high - self.low), 2)

@@ -2,18 +2,20 @@
 
 import copy
 import re
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from clearfis.digits import counted, number, percent, rounded, signed
+from clearfis.digits import counted, percent, rounded
 from clearfis.forecast import Forecaster, wording
 from clearfis.forecast.base import DEFAULT_HORIZON
 from clearfis.forecast.data.alignment import as_dates, times_of
 from clearfis.forecast.evaluation import backtesting
 from clearfis.forecast.outlook import Outlook
+from clearfis.report.pages import tables
 from clearfis.report.pages.charts import Axis, Chart
 from clearfis.report.pages.system_page import rule_base
 from clearfis.seek.grid import typical_row
@@ -26,6 +28,12 @@ from clearfis.text.results.scores import score_rows
 _MOST_ROWS, _MOST_DOTS = 400, 40
 # With single rows, the past that is plotted is so many horizons long, and has at least the second figure of steps.
 _PAST_HORIZONS, _LEAST_PAST = 4, 60
+_ABOUT_ERRORS = (
+    "Both figures say how far a forecast was from the reading. The typical miss counts large misses for more."
+)
+_TRUE_INPUTS = (
+    "That test used the true values of the inputs that are known ahead, so guessing them would add to the errors."
+)
 
 
 def outlook_of(forecaster: Forecaster, series: Any) -> tuple[Outlook | None, list[str]]:
@@ -54,7 +62,7 @@ def outlook_of(forecaster: Forecaster, series: Any) -> tuple[Outlook | None, lis
         assumed = [f"The inputs that are known ahead were not given, and are taken to be typical: {listed}."]
     ahead, parts = forecaster.forecast(horizon, coverage=COVERAGE, known=known), forecaster.parts(horizon, known=known)
     steps = parts.index if forecaster.timeline() else pd.Index([f"step {step + 1}" for step in range(horizon)])
-    return Outlook(forecaster, backtest, ahead, steps, COVERAGE, readings, parts), assumed
+    return Outlook(forecaster, backtest, ahead, steps, COVERAGE, readings, parts, known), assumed
 
 
 def _usual_inputs(rules: FuzzySystem) -> dict[str, Any]:
@@ -82,15 +90,47 @@ def forecast_page(
     }
     if outlook is None:
         return page
-    rows = outlook.rows()
+    times, figures = (
+        _time_names(outlook.times),
+        (map(partial(_figure, outlook), own) for own in map(np.asarray, outlook.ahead)),
+    )
+    rows = [["", "forecast", *outlook.rows()[0][2:]], *map(list, zip(times, *figures, strict=True))]
     (time, value, low, high), share = rows[1], f"{outlook.coverage * 100:g}%"
     next_one = f"For {time} the forecast is {value}, with a {share} range from {low} to {high}."
     shown = {"chart": _forecast_chart(outlook, show_rows), "rows": rows[: _MOST_ROWS + 1], "parts": _part_rows(outlook)}
+    shown["known"] = [] if assumed else _known_rows(outlook)
     notes = [*assumed, *outlook.assumptions()]
     notes += [f"The tables show the first {_MOST_ROWS} steps."] if len(rows) > _MOST_ROWS + 1 else []
     if test:
-        page["test"] = {"table": score_rows(test.errors), "notes": backtesting.sentences(test, outlook.coverage)}
-    return page | {"trust": [next_one, *notes, _trust_sentence(test)], "forecast": shown}
+        table = [["", "typical miss (RMSE)", "average miss (MAE)"], *score_rows(test.errors)[1:]]
+        page["test"] = {"table": table, "notes": [*backtesting.sentences(test, outlook.coverage), _ABOUT_ERRORS]}
+    trust = _trust_sentence(test, has_readings=len(outlook.series) > 0)
+    return page | {
+        "trust": [next_one, *notes, trust, *[_TRUE_INPUTS] * bool(test and fitted.known_rules)],
+        "forecast": shown,
+    }
+
+
+def _figure(outlook: Outlook, value: float) -> str:
+    return f"{rounded(value, outlook.resolution):,.15g}"
+
+
+def _time_names(times: pd.Index) -> list[str]:
+    """Months are written as months, and other times as the command writes them."""
+    if isinstance(times, pd.PeriodIndex) and times.freqstr == "M":
+        return list(times.strftime("%b %Y"))
+    is_dated = isinstance(times, pd.DatetimeIndex) and (times == times.normalize()).all()
+    if is_dated and (times.is_month_start.all() or times.is_month_end.all()) and len(times) > 1:
+        return list(times.strftime("%b %Y"))
+    return calendar.labels(times)
+
+
+def _known_rows(outlook: Outlook) -> list[list[str]]:
+    if outlook.known is None or outlook.forecaster.fitted_.known_rules is None:
+        return []
+    values = outlook.known.astype(object).where(outlook.known.notna(), "empty").map(level_name).map(tables.shortened)
+    rows = zip(_time_names(outlook.times)[:_MOST_ROWS], values.to_numpy().tolist(), strict=False)
+    return [["", *map(str, values)], *([time, *own] for time, own in rows)]
 
 
 def _known_rules(rules: FuzzySystem) -> dict[str, Any]:
@@ -99,7 +139,9 @@ def _known_rules(rules: FuzzySystem) -> dict[str, Any]:
     return base | {"rows": base["rows"][1:]}
 
 
-def _trust_sentence(test: backtesting.Backtest | None) -> str:
+def _trust_sentence(test: backtesting.Backtest | None, has_readings: bool) -> str:
+    if test is None and not has_readings:
+        return "This page has no test of the forecasts. To add one, pass the data to the report as well as the model."
     if test is None:
         return "This page has no test of the forecasts, which takes a long enough series."
     size = f"{percent(1 - test.ratio)} smaller" if test.ratio <= 1 else f"{percent(test.ratio - 1)} larger"
@@ -120,7 +162,7 @@ def _forecast_chart(outlook: Outlook, show_rows: bool) -> Chart:
     (values, low, high), name = map(np.asarray, outlook.ahead), outlook.forecaster.fitted_.name
     past = outlook.series.iloc[-max(_PAST_HORIZONS * len(values), _LEAST_PAST) :] if show_rows else outlook.series[:0]
     is_one_index = past.index.dtype == outlook.times.dtype
-    names = calendar.labels(past.index.append(outlook.times) if is_one_index else outlook.times)
+    names = _time_names(past.index.append(outlook.times) if is_one_index else outlook.times)
     names = names if is_one_index else [f"step {step + 1}" for step in range(-len(past), 0)] + names
     x = np.arange(len(names))
     chart = Chart(f"The forecast of {name}", _labelled(names), Axis.over(np.r_[past, low, high], name, margin=0.06))
@@ -143,12 +185,17 @@ def _part_rows(outlook: Outlook) -> list[list[str]]:
 
     def text(name: str, value: float) -> str:
         if name in ("level", "forecast"):
-            return number(rounded(value, outlook.resolution))
-        return f"\N{MULTIPLICATION SIGN}{value:.3f}" if multiplies else signed(rounded(value, outlook.resolution))
+            return _figure(outlook, value)
+        return (
+            f"\N{MULTIPLICATION SIGN}{value:.3f}"
+            if multiplies
+            else "+" * bool(value >= 0) + _figure(outlook, float(value))
+        )
 
-    times = calendar.labels(outlook.times)[:_MOST_ROWS]
+    times = _time_names(outlook.times)[:_MOST_ROWS]
     rows = [[time, *map(text, parts.columns, row)] for time, row in zip(times, parts.to_numpy(), strict=True)]
-    return [["", *parts.columns], *rows] if parts.shape[1] > 2 else []
+    header = ["recent departure" if name == "remainder" else name for name in parts.columns]
+    return [["", *header], *rows] if parts.shape[1] > 2 else []
 
 
 def _season_charts(forecaster: Forecaster) -> list[Chart]:

@@ -10,6 +10,7 @@ from clearfis.endings import check_page_name
 from clearfis.files import PathLike, atomic_write
 from clearfis.forecast import Forecaster
 from clearfis.forecast.outlook import Outlook
+from clearfis.report.pages import tables
 from clearfis.report.pages.forecast_page import forecast_page, outlook_of
 from clearfis.report.pages.system_page import system_page
 from clearfis.system import FuzzySystem
@@ -21,6 +22,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.filters |= {"fit_class": tables.fit_class, "shortened": tables.shortened}
 # Each module comes after those that it imports.
 _SYSTEM_SCRIPTS = "dom defuzzify formula model format fields waterfall answer evolution seek seek_form main print"
 

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import asdict
 
 from clearfis.exchange.code.program import Program, compile_system
+from clearfis.report.pages.tables import shortened
 from clearfis.seek import evolution, goals
 from clearfis.seek.grid import grid_of, typical_row
 from clearfis.system import CategoricalInput, FuzzySystem
@@ -56,7 +57,7 @@ def _short(phrases: list[str]) -> str:
     """A long rule is printed in full above."""
     if len(phrases) > _MOST_PHRASES:
         phrases = [f"IF its {len(phrases) - 1} conditions hold", phrases[-1]]
-    return " ".join(phrases)
+    return shortened(" ".join(phrases))
 
 
 def _as_json(value: Any) -> Any:
@@ -122,6 +123,6 @@ def _mixture(system: FuzzySystem, place: dict[str, int]) -> dict[str, Any] | Non
     inverse, log_determinants = whitening(np.reshape(mixture.covariances, (-1, size, size)))
     return {name: getattr(mixture, name) for name in ("center", "spread", "means", "least")} | {
         "inputs": [place[name] for name in mixture.inputs],
-        "whitening": inverse.tolist(),
+        "precisions": (inverse.transpose(0, 2, 1) @ inverse).tolist(),
         "heights": (np.log(mixture.shares) + log_determinants).tolist(),
     }

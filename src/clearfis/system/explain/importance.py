@@ -96,6 +96,17 @@ def stand_ins(system: System, most: int = _ROWS) -> Floats:
         values, shares = points_of(system, variable.name)
         column = values[np.searchsorted(np.cumsum(shares) / shares.sum(), (np.arange(n_rows) + 0.5) / n_rows)]
         matrix[:, system.inputs.index(variable)] = rng.permutation(column)
+    return matrix if system.distributions or system.inference.kind == "sum" else _where_rules_fire(system, matrix)
+
+
+def _where_rules_fire(system: System, matrix: Floats) -> Floats:
+    """A few written rules may cover little of the ranges, so a row without an answer is moved to where one fires."""
+    rules = [rule for rule in system.rules if any(rule.conclusions)]
+    for count, row in enumerate(np.flatnonzero(np.isnan(totals(system, matrix)).all(axis=1)) if rules else ()):
+        for name, conditions in by_input(rules[count % len(rules)]).items():
+            values = points_of(system, name)[0]
+            if (inside := values[joint_match(system, conditions, values) > 0]).size:
+                matrix[row, system.inputs.index(system.input(name))] = inside[row % len(inside)]
     return matrix
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clearfis.arrays import Floats
+from clearfis.arrays import Flags, Floats
 from clearfis.system.value import Value, require
 
 
@@ -44,6 +44,16 @@ class Mixture(Value, frozen=True):
             scaled, self.shares, np.array(self.means), np.reshape(self.covariances, (-1, size, size))
         )
         return np.logaddexp.reduce(parts, axis=0)
+
+    def log_density_at_best(self, values: Floats, is_known: Flags) -> Floats:
+        """With the other inputs at whatever values suit each component best."""
+        size = len(self.inputs)
+        covariances = np.reshape(self.covariances, (-1, size, size))
+        scaled = np.clip((values - self.center) / self.spread, -1e6, 1e6)
+        gaps = (scaled - np.array(self.means)[:, None])[..., is_known]
+        squares = (gaps @ np.linalg.inv(covariances[:, is_known][:, :, is_known]) * gaps).sum(axis=2)
+        heights = np.log(self.shares) + whitening(covariances)[1]
+        return np.logaddexp.reduce(heights[:, None] - squares / 2, axis=0)
 
 
 def whitening(covariances: Floats) -> tuple[Floats, Floats]:

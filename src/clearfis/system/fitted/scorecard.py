@@ -6,6 +6,7 @@ import numpy as np
 
 from clearfis.arrays import Floats, Integers
 from clearfis.digits import significant
+from clearfis.system.losses import Loss
 from clearfis.system.value import Value, require
 from clearfis.system.variables import Classes
 
@@ -17,6 +18,7 @@ COVERAGE = 0.9
 Z_95 = 1.96
 # The jackknife leaves out each of this many parts of the rows in turn.
 PARTS = 20
+_EVENTS_FOR_TENTHS = 500
 _BIN_EDGES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
 
 
@@ -27,6 +29,8 @@ class Scorecard(Value, frozen=True):
     `folds`; `units` counts the independent rows or groups. `in_order` has the scores on an undated table's last rows,
     where they are much worse. `confusion` counts a classifier's rows by actual and then predicted class, and
     `reliability` has for ranges of its probability the rows, their mean probability and the share that came true.
+    For counts and costs, `lift` has the mean predicted and actual value in equal parts of the weight, from the lowest
+    predictions up, and `linear_lift` has the same for a GLM.
     """
 
     rows: int
@@ -40,9 +44,12 @@ class Scorecard(Value, frozen=True):
     in_order: tuple[tuple[str, float], ...] = ()
     confusion: tuple[tuple[float, ...], ...] = ()
     reliability: tuple[tuple[float, float, float], ...] = ()
+    lift: tuple[tuple[float, float], ...] = ()
+    linear_lift: tuple[tuple[float, float], ...] = ()
 
     def _check(self) -> None:
         require(min(self.rows, self.test_rows, self.folds) > 0, "a scorecard needs rows, test rows and a fold")
+        require(len(self.linear_lift) in (0, len(self.lift)), "two lift tables must be equally long")
         is_square = all(len(row) == len(self.confusion) and min(row) >= 0 for row in self.confusion)
         require(
             is_square and (not self.confusion or np.sum(self.confusion) > 0), "a confusion matrix must be square counts"
@@ -71,12 +78,14 @@ class Outcomes(NamedTuple):
     covered: Floats | None = None
 
 
-def scorecard(outcomes: Outcomes, classes: Classes | None, n_rows: int) -> Scorecard:
+def scorecard(outcomes: Outcomes, classes: Classes | None, n_rows: int, loss: Loss | None = None) -> Scorecard:
     """The scores, with standard errors by the jackknife over the parts."""
     parts = np.unique(outcomes.parts)
     weights = outcomes.weight * np.vstack([np.ones(len(outcomes.weight)), outcomes.parts != parts[:, None]])
     with np.errstate(all="ignore"):
         found = _class_scores(outcomes, weights, classes) if classes else _number_scores(outcomes, weights)
+        is_count_or_cost = loss is not None and loss.link == "log"
+        found |= _pricing_scores(outcomes, weights, loss) if loss and is_count_or_cost else {}
         errors = {name: np.sqrt(len(parts) - 1) * np.std(values[1:]) for name, values in found.items()}
     card = Scorecard(
         rows=n_rows,
@@ -88,7 +97,7 @@ def scorecard(outcomes: Outcomes, classes: Classes | None, n_rows: int) -> Score
         units=n_rows,
     )
     if classes is None:
-        return card
+        return card.replace(lift=_lift(outcomes)) if is_count_or_cost else card
     return card.replace(confusion=_confusion(outcomes, classes), reliability=_reliability(outcomes, classes))
 
 
@@ -101,6 +110,37 @@ def _number_scores(outcomes: Outcomes, weights: Floats) -> dict[str, Floats]:
     if outcomes.covered is not None:
         scores["coverage"] = weights @ np.nan_to_num(outcomes.covered) / (weights @ ~np.isnan(outcomes.covered))
     return scores
+
+
+def _by_prediction(outcomes: Outcomes, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """Running totals of the weight, the predictions and the truth, from 0 and over each distinct prediction upward."""
+    order = np.argsort(outcomes.predicted)
+    ends = np.flatnonzero(np.append(np.diff(outcomes.predicted[order]), 1.0))
+    weight, predicted, actual = (
+        np.pad(np.cumsum((weights * values)[:, order], axis=1)[:, ends], [(0, 0), (1, 0)])
+        for values in (1.0, outcomes.predicted, outcomes.actual)
+    )
+    return weight, predicted, actual
+
+
+def _pricing_scores(outcomes: Outcomes, weights: Floats, loss: Loss) -> dict[str, Floats]:
+    """The mean deviance, and the Gini index: twice the area between the Lorenz curve and the diagonal."""
+    # A fold whose effects add up may predict less than nothing.
+    means = np.maximum(outcomes.predicted, 1e-6 * np.abs(outcomes.predicted).mean())
+    deviances = loss.row_terms(outcomes.actual[None], np.log(means)[None]).deviance
+    weight, _, actual = _by_prediction(outcomes, weights)
+    area = np.trapezoid(actual, weight) / (actual[:, -1] * weight[:, -1])
+    return {"deviance": weights @ deviances / weights.sum(axis=1), "gini": 1 - 2 * area}
+
+
+def _lift(outcomes: Outcomes) -> tuple[tuple[float, float], ...]:
+    """In tenths or, with few events, in fifths. Rows with one prediction are shared out evenly."""
+    (weight,), *totals = _by_prediction(outcomes, outcomes.weight[None])
+    cuts = np.linspace(0, weight[-1], 11 if np.count_nonzero(outcomes.actual) >= _EVENTS_FOR_TENTHS else 6)
+    means = np.transpose([np.diff(np.interp(cuts, weight, own[0])) / np.diff(cuts) for own in totals])
+    return (
+        tuple((significant(said, 3), significant(true, 3)) for said, true in means) if np.isfinite(means).all() else ()
+    )
 
 
 def _class_scores(outcomes: Outcomes, weights: Floats, classes: Classes) -> dict[str, Floats]:

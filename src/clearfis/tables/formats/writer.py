@@ -126,15 +126,7 @@ def _workbook_writer(file: IO[bytes]) -> Iterator[Write]:
     def cell(value: Any) -> Any:
         if value is None or _suits_sheet(value):
             return value
-        text = _ESCAPED_IN_SHEET.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
-        if len(text) > _CELL_CHARACTERS:
-            raise ClearfisError(f"A workbook's cell holds {_CELL_CHARACTERS:,} characters. Write .csv or .parquet.")
-        # openpyxl would take "=1+1" for a formula and "#N/A" for an error.
-        made = WriteOnlyCell(sheet, text)
-        made.data_type = "s"
-        if re.match(_FORMULA, text):
-            made.quotePrefix = True
-        return made if text else None
+        return as_text(WriteOnlyCell(sheet), str(value)) if str(value) else None
 
     def write(columns: Sequence[Any], header: Sequence[str]) -> None:
         nonlocal is_first
@@ -150,6 +142,19 @@ def _workbook_writer(file: IO[bytes]) -> Iterator[Write]:
     finally:
         sheet.close()
     book.save(file)
+
+
+def as_text(cell: Any, value: str) -> Any:
+    """Put text into one of openpyxl's cells, which would take "=1+1" for a formula and "#N/A" for an error."""
+    text = _ESCAPED_IN_SHEET.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
+    if len(text) > _CELL_CHARACTERS:
+        raise ClearfisError(f"A workbook's cell holds {_CELL_CHARACTERS:,} characters. Write .csv or .parquet.")
+    if text:
+        cell.value = text
+        cell.data_type = "s"
+    if re.match(_FORMULA, text):
+        cell.quotePrefix = True
+    return cell
 
 
 def _suits_sheet(value: Any) -> bool:

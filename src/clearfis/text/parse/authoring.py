@@ -22,7 +22,6 @@ from clearfis.system import (
     Term,
     TwoSigmoids,
     editing,
-    monotonic,
 )
 from clearfis.system.partition import partition
 from clearfis.system.rules import Linear
@@ -69,8 +68,7 @@ def with_rule(system: FuzzySystem, position: int, text: str) -> FuzzySystem:
     if not kinds <= ({"sum", "product"} if system.classes and kind != "average" else {kind}):
         name = odds_names(system.classes)[0] if system.classes and in_odds(system) else system.outputs[0].name
         raise ClearfisError(f"This system's rules conclude like '{name} {_FORMS[kind]}', unlike {text!r}.")
-    rules = (*system.rules[:position], rule, *system.rules[position + 1 :])
-    return monotonic.kept(system.changed(inputs=tuple(reader.inputs.values()), rules=rules))
+    return editing.with_rule(system, position, rule, tuple(reader.inputs.values()))
 
 
 def move_peak(system: FuzzySystem, name: str, label: str, to: float) -> FuzzySystem:

@@ -73,7 +73,7 @@ class RuleReader:
         parts = _RULE.fullmatch(" ".join(text.split()))
         if parts is None:
             raise ClearfisError(f"{text!r} should look like 'IF age is low AND load is high THEN strength -5'.")
-        pieces = re.split(rf" (AND|OR|(?:and|or)(?= (?:{_any_of(self.inputs)}){_VERB})) (?=.+{_VERB})", parts[1])
+        pieces = self._split(parts[1])
         connectives = {word.lower() for word in pieces[1::2]}
         if len(connectives) > 1:
             raise ClearfisError(f"{text!r} mixes AND with OR. Write two rules.")
@@ -89,6 +89,16 @@ class RuleReader:
         conclusions = tuple(by_output.get(output.name) for output in self._outputs)
         rule = Rule(tuple(conditions), conclusions, connective, float(parts[3] or 1))
         return Parsed(rule, {kind for _, _, kind in stated})
+
+    def _split(self, text: str) -> list[str]:
+        """The conditions, with the words that join them in between. Such a word may also be part of an input's name."""
+        subject = rf"(?:{_any_of(self.inputs)}){_VERB}"
+        pieces: list[str] = []
+        start = 0
+        for found in re.finditer(rf"{subject}| (AND|OR|(?:and|or)(?= {subject})) (?=.+{_VERB})", text):
+            if found[1] is not None:
+                pieces, start = [*pieces, text[start : found.start()], found[1]], found.end()
+        return [*pieces, text[start:]]
 
     def _condition(self, text: str) -> Condition:
         parts = re.fullmatch(rf"({_any_of(self.inputs)}){_VERB}(.+)", text)

@@ -1,12 +1,14 @@
 """Why a row gets its prediction, in words and as a table."""
 
+from collections.abc import Mapping
+from math import exp
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from clearfis.arrays import Floats
-from clearfis.digits import number, roughly
+from clearfis.digits import number, roughly, signed, significant
 from clearfis.errors import ClearfisError
 from clearfis.system import Explanation, FuzzySystem, inference, intervals
 from clearfis.system.explain import attribution, importance
@@ -15,7 +17,7 @@ from clearfis.system.inference import probabilities
 from clearfis.system.variables import CategoricalInput, Input
 from clearfis.tables.cells.levels import level_name
 from clearfis.text.results.verdict import NO_INTERVAL, range_sentence
-from clearfis.text.rules.conclusions import class_names, in_factors, odds_names, units, with_unit
+from clearfis.text.rules.conclusions import class_names, effect_names, in_factors, odds_names, units, with_unit
 from clearfis.text.rules.legend import threshold_sentences
 from clearfis.text.rules.listing import rule_text
 
@@ -103,17 +105,54 @@ def _reason_lines(found: Explanation, row: int) -> list[str]:
     for title, own in zip(titles, parts, strict=True):
         lines.append(f"Reasons, against {title}")
         for column in sorted(map(system.inputs.index, system.used_inputs), key=lambda column: -abs(own[column])):
-            size = (
-                f"x{roughly(np.exp(own[column]), 3)}" if system.classes or system.multiplies else f"{own[column]:+.4g}"
-            )
-            lines.append(f"  {size:>10}  {_input_text(found, row, column)}")
+            lines.append(f"  {_part_text(system, own[column]):>10}  {_input_text(found, row, column)}")
     return lines
 
 
-def _input_text(found: Explanation, row: int, column: int) -> str:
-    variable, value = found.system.inputs[column], found.matrix[row, column]
+def main_reasons(system: FuzzySystem, matrix: Floats, count: int) -> dict[str, list[str]]:
+    """For each row, the inputs with the largest parts, in words. The columns are named by what follows "reason".
+
+    With several classes, the parts are those of the likeliest against the next.
+    """
+    (average, parts), names = attribution.reasons(system, matrix), effect_names(system)
+    subjects: Any = np.broadcast_to(names, parts.shape[:2])
+    if system.classes is not None and system.classes.link == "softmax":
+        best, second = np.argsort(-average - parts.sum(axis=2), kind="stable").T[:2]
+        rows, labels = np.arange(len(matrix)), class_names(system.classes)
+        parts = (parts[rows, best] - parts[rows, second])[:, None]
+        subjects = [[f"odds of {labels[a]} to {labels[b]}"] for a, b in zip(best, second, strict=True)]
+    elif system.classes is not None:
+        subjects = np.broadcast_to(odds_names(system.classes), parts.shape[:2])
+    said, known = np.empty(matrix.shape, dtype=object), units(system)
+    for column in map(system.inputs.index, system.used_inputs):
+        values, which = np.unique(matrix[:, column], return_inverse=True)
+        said[:, column] = np.array([_named_value(system.inputs[column], value, known) for value in values])[which]
+    columns = {}
+    for output in range(parts.shape[1]):
+        order = np.argsort(-np.abs(parts[:, output]), axis=1, kind="stable")
+        for rank in range(count):
+            chosen = order[:, min(rank, order.shape[1] - 1)]
+            sizes = parts[np.arange(len(matrix)), output, chosen] * (rank < order.shape[1])
+            columns[f"_{rank + 1}" + f"_{names[output]}" * (parts.shape[1] > 1)] = [
+                f"{said[row, column]}: {subjects[row][output]} {_part_text(system, size)}" if size else ""
+                for row, (column, size) in enumerate(zip(chosen.tolist(), sizes.tolist(), strict=True))
+            ]
+    return columns
+
+
+def _part_text(system: FuzzySystem, part: float) -> str:
+    return (
+        f"x{roughly(exp(min(part, 700)), 3)}" if system.classes or system.multiplies else signed(significant(part, 4))
+    )
+
+
+def _named_value(variable: Input, value: float, known: Mapping[str, str]) -> str:
     text = f"{variable.name} = {_value_text(variable, value)}"
-    return text if np.isnan(value) else with_unit(text, variable.name, units(found.system))
+    return text if np.isnan(value) else with_unit(text, variable.name, known)
+
+
+def _input_text(found: Explanation, row: int, column: int) -> str:
+    return _named_value(found.system.inputs[column], found.matrix[row, column], units(found.system))
 
 
 def _match_lines(found: Explanation, row: int) -> list[str]:

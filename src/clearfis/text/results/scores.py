@@ -7,15 +7,19 @@ from typing import Any
 import numpy as np
 
 from clearfis.digits import percent
+from clearfis.system import FuzzySystem
 from clearfis.system.fitted.scorecard import COVERAGE, Z_95, Scorecard
 from clearfis.system.variables import Classes
 from clearfis.text.layout import grid, section
 
-NAMES = {"r2": "R2", "rmse": "RMSE", "mae": "MAE", "accuracy": "accuracy", "auc": "AUC", "log_loss": "log loss"}
+NAMES = {"r2": "R2", "rmse": "RMSE", "mae": "MAE", "deviance": "deviance", "gini": "Gini"}
+NAMES |= {"accuracy": "accuracy", "auc": "AUC", "log_loss": "log loss"}
+# These are in the target's units, and the others are near 1.
+_SIZES = ("rmse", "mae", "deviance")
 
 
 def score_text(key: str, value: float) -> str:
-    if key in ("rmse", "mae"):
+    if key in _SIZES:
         return f"{value:,.0f}" if 1000 <= value < 1e12 else f"{value:.4g}"
     return f"{value:.3f}"
 
@@ -25,7 +29,7 @@ def with_margin(card: Scorecard, key: str) -> str:
     value, margin = card.ours[key], Z_95 * dict(card.errors).get(key, 0.0)
     if not 1e-6 < margin < 1e12:
         return score_text(key, value)
-    decimals = max(1 - floor(log10(margin)), 0) if key in ("rmse", "mae") else 3
+    decimals = max(1 - floor(log10(margin)), 0) if key in _SIZES else 3
     return f"{value:,.{decimals}f} ± {max(margin, 10.0**-decimals):,.{decimals}f}"
 
 
@@ -36,9 +40,14 @@ def score_rows(scores: Mapping[Any, Mapping[Any, float]]) -> list[list[str]]:
     return [["", *(NAMES[key] for key in shown)], *rows]
 
 
-def card_rows(card: Scorecard, classes: Classes | None) -> list[list[str]]:
-    """Our scores with their margins, and those to compare them with."""
-    others = {"on the last rows": dict(card.in_order), "linear model": card.linear}
+def card_rows(card: Scorecard, classes: Classes | None, are_rates: bool = False) -> list[list[str]]:
+    """Our scores with their margins, and those to compare them with. R2 says little of rates, which are luck."""
+    if are_rates and card.lift:
+        card = card.replace(scores=[score for score in card.scores if score[0] in ("deviance", "gini")] or card.scores)
+    others = {
+        "on the last rows": dict(card.in_order),
+        "linear model (GLM)" if card.lift else "linear model": card.linear,
+    }
     if classes is not None and card.confusion:
         shares = class_shares(card)
         guess = {"accuracy": shares.max(), "auc": 0.5, "log_loss": -shares @ np.log(np.maximum(shares, 1e-300))}
@@ -82,6 +91,15 @@ def reliability_rows(card: Scorecard, classes: Classes) -> list[list[str]]:
     ]
 
 
+def lift_rows(card: Scorecard) -> list[list[str]]:
+    """Each model sorts the rows by its own predictions."""
+    part, size = "tenth" if len(card.lift) == 10 else "fifth", len(card.lift)
+    header = [f"lift, by {part}", "predicted", "actual", *["GLM predicted", "GLM actual"] * bool(card.linear_lift)]
+    names = ["lowest", *map(str, range(2, size)), "highest"]
+    pairs = zip(card.lift, card.linear_lift or [()] * size, strict=True)
+    return [header, *([name, *(f"{v:,.12g}" for v in (*a, *b))] for name, (a, b) in zip(names, pairs, strict=True))]
+
+
 def split_sentence(card: Scorecard) -> str:
     rows, by = f"{card.test_rows:,}", f" by {card.by}" if card.by else ""
     if card.split == "file":
@@ -104,6 +122,11 @@ def notes(card: Scorecard) -> list[str]:
         sentences[0] += " ± is the score's 95% range."
     if "coverage" in card.ours:
         sentences.append(f"The {COVERAGE:.0%} intervals held {card.ours['coverage']:.0%} of the true values.")
+    if card.lift:
+        sentences.append(
+            "A lower deviance is better. Gini is 0 if the predictions put the rows in no better order than chance, and "
+            "higher is better. The lift table cuts that order into equal parts, by exposure if there is any."
+        )
     if card.in_order:
         sentences.append(
             "The order of the rows matters. The first score is for new rows that are mixed in among these. The one on "
@@ -112,8 +135,10 @@ def notes(card: Scorecard) -> list[str]:
     return sentences
 
 
-def report(card: Scorecard, classes: Classes | None) -> str:
-    tables = [grid(card_rows(card, classes)), section("", notes(card)).lstrip("\n")]
+def report(card: Scorecard, system: FuzzySystem) -> str:
+    classes = system.classes
+    tables = [grid(card_rows(card, classes, bool(system.exposure))), section("", notes(card)).lstrip("\n")]
+    tables += ["", grid(lift_rows(card))] if card.lift else []
     if classes is not None and card.confusion:
         tables += ["", grid(confusion_rows(card, classes)), "", grid(reliability_rows(card, classes))]
     return "\n".join(tables)
@@ -121,7 +146,8 @@ def report(card: Scorecard, classes: Classes | None) -> str:
 
 def as_dict(card: Scorecard, classes: Classes | None) -> dict[str, Any]:
     """For JSON. A score that these rows cannot give is None."""
-    keys = ("accuracy", "auc", "log_loss") if classes else ("r2", "rmse", "mae", "mse")
+    keys: tuple[str, ...] = ("accuracy", "auc", "log_loss") if classes else ("r2", "rmse", "mae", "mse")
+    keys += ("deviance", "gini") if card.lift else ()
     named = {
         "test": card.ours,
         "linear_test": card.linear,
@@ -130,6 +156,8 @@ def as_dict(card: Scorecard, classes: Classes | None) -> dict[str, Any]:
     }
     result: dict[str, Any] = {name: {key: own.get(key) for key in keys} if own else None for name, own in named.items()}
     result |= {"test_rows": card.test_rows, "coverage": card.ours.get("coverage")}
+    for name, lift in (("lift", card.lift), ("linear_lift", card.linear_lift)):
+        result |= {name: [{"predicted": said, "actual": true} for said, true in lift]} if lift else {}
     if classes is None or not card.confusion:
         return result
     precision, recall = ([None if np.isnan(v) else v for v in own.tolist()] for own in precision_and_recall(card))

@@ -30,6 +30,8 @@ def sentences(system: FuzzySystem) -> list[str]:
 
 
 def influence_sentences(system: FuzzySystem) -> list[str]:
+    if len(system.each) > 1:
+        return verdict.for_each(system, influence_sentences)
     ranking = importance.ranking(system)
     largest = max(ranking.values(), default=0.0)
     names = [name for name, size in ranking.items() if size > _LEAST_SHARE * largest][:_MOST_INPUTS]
@@ -100,10 +102,9 @@ def _spans(curves: Floats) -> Floats:
 
 
 def _moved_most(system: FuzzySystem, curves: Floats) -> tuple[str, Floats]:
-    """Of several outputs or classes, the one that moves most, and its curve."""
+    """The output and its curve or, of several classes, the one that moves most."""
     if system.classes is None:
-        index = int(np.argmax(_spans(curves) / [np.ptp(output.range) or 1.0 for output in system.outputs]))
-        return system.outputs[index].name, curves[:, index]
+        return system.target, curves[:, 0]
     chances = probabilities(system.classes, curves)
     index = 1 if len(system.classes.labels) == 2 else int(np.argmax(np.ptp(chances, axis=0)))
     return f"a typical row's chance of {system.classes.name} = {system.classes.labels[index]}", chances[:, index]

@@ -14,23 +14,26 @@ from clearfis.text.results import scores
 from clearfis.text.rules.conclusions import units, with_unit
 
 NO_INTERVAL = "There is no interval, since too few rows like this were tested."
+_LITTLE_EXPLAINED = 0.05
 _NEW_ROWS = {"time": "later rows", "group": "rows of new groups", "file": "the test rows"}
 
 
-def _for_each(system: FuzzySystem, say: Callable[[FuzzySystem], list[str]]) -> list[str]:
+def for_each(system: FuzzySystem, say: Callable[[FuzzySystem], list[str]]) -> list[str]:
     said = ((one.target, " ".join(say(one))) for one in system.each)
     return [f"For {name}: {text[0].lower()}{text[1:]}" for name, text in said if text]
 
 
 def sentences(system: FuzzySystem) -> list[str]:
     if len(system.each) > 1:
-        return _for_each(system, sentences)
+        return for_each(system, sentences)
     card = system.scorecard
     if card is None:
         return []
     start = f"On {_NEW_ROWS.get(card.split, 'unseen rows')}, rules learned this way"
     if system.classes is not None and "accuracy" in card.ours:
         return [_of_classes(start, card, system.classes)]
+    if card.lift and "gini" in card.ours and (system.exposure or card.ours.get("r2", 0) < _LITTLE_EXPLAINED):
+        return [_of_lift(start, card, system)]
     if "mae" not in card.ours:
         return []
     text = f"{start} miss by {with_unit(roughly(card.ours['mae']), system.target, units(system))} on average"
@@ -39,6 +42,20 @@ def sentences(system: FuzzySystem) -> list[str]:
     if "r2" in (last := dict(card.in_order)):
         text += f". On the table's last rows, after learning from those before, they {_explained(last['r2'])}"
     return [f"{text}."]
+
+
+def _of_lift(start: str, card: Scorecard, system: FuzzySystem) -> str:
+    """Where single rows are mostly luck, what counts is how well the model sorts them."""
+    low, high = (f"{float(roughly(card.lift[end][1])):,.12g}" for end in (0, -1))
+    part, per = (
+        "tenth" if len(card.lift) == 10 else "fifth",
+        f" for each unit of {system.exposure}" * bool(system.exposure),
+    )
+    rival = f", against a GLM's {card.linear['gini']:.2f}" if "gini" in card.linear else ""
+    return (
+        f"{start} sort the cases with a Gini index of {card.ours['gini']:.2f}{rival}. "
+        f"In the {part} that they rate highest, {system.target} was really {high}{per}, and in the lowest it was {low}."
+    )
 
 
 def _explained(r2: float) -> str:
@@ -93,7 +110,7 @@ def reach_sentences(system: FuzzySystem) -> list[str]:
 def interval_sentences(system: FuzzySystem) -> list[str]:
     """The rule for the interval, with every number that it uses."""
     if len(system.each) > 1:
-        return _for_each(system, interval_sentences)
+        return for_each(system, interval_sentences)
     calibration = system.calibration
     if calibration is None or not system.has_intervals:
         return []

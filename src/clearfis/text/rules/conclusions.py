@@ -130,8 +130,7 @@ def remarks(system: FuzzySystem, rule: Rule) -> str:
     parts = [_rows_remark(system, rule), _chance_remark(system, rule)]
     if rule.recurrence is not None:
         parts.append(trust(rule.recurrence))
-    if rule.locked:
-        parts.append("locked")
+    parts += ["edited" * rule.edited, "locked" * rule.locked]
     return "; ".join(filter(None, parts))
 
 

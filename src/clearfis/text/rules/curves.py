@@ -25,7 +25,9 @@ def remark(system: FuzzySystem, curve: Part) -> str:
     shares = [share for position in curve.rules if (share := system.rules[position].recurrence) is not None]
     twins = curve.input.stands_for if isinstance(curve.input, NumericInput) else ()
     locked = any(system.rules[position].locked for position in curve.rules)
-    said = [trust(min(shares)) if shares else "", f"stands for {in_words(twins)}" if twins else "", "locked" * locked]
+    edited = any(system.rules[position].edited for position in curve.rules)
+    said = [trust(min(shares)) if shares else "", f"stands for {in_words(twins)}" if twins else ""]
+    said += ["edited" * edited, "locked" * locked]
     return "; ".join(filter(None, said))
 
 
@@ -45,15 +47,15 @@ def _table(system: FuzzySystem, curve: Part, names: list[str], margin: int) -> l
     variable, cells = curve.input, parts.cells(system, curve)
     assert variable is not None
     typical, as_factors = parts.typical(cells), in_factors(system)
-    heads = [f"[{_head(variable, cell)}]" if cell is typical else _head(variable, cell) for cell in cells]
-    effects = [[_effect(value, as_factors) for value in cell.effects] for cell in cells]
+    heads = [f"[{head(variable, cell)}]" if cell is typical else head(variable, cell) for cell in cells]
+    effects = [[effect_text(value, as_factors) for value in cell.effects] for cell in cells]
     name, note = title(system, variable), f"({text})" if (text := remark(system, curve)) else ""
     if max(map(len, heads)) > _MOST_CELL and len(names) == 1:
         return [f"{name.ljust(margin)}{_GAP}{note}".rstrip(), *_as_list(heads, [own[0] for own in effects], margin)]
     labels = ["" if cell.term is None else variable.terms[cell.term].label for cell in cells]
     are_peaks = (not label or number(cell.place) in label.split() for label, cell in zip(labels, cells, strict=True))
     has_words = isinstance(variable, NumericInput) and not all(are_peaks)
-    columns = [[*[label][:has_words], head, *own] for label, head, own in zip(labels, heads, effects, strict=True)]
+    columns = [[*[label][:has_words], top, *own] for label, top, own in zip(labels, heads, effects, strict=True)]
     left = [name if len(name) <= margin else "", *[""] * has_words, *(f"  {own}" for own in names)]
     lines = [name] * (len(name) > margin) + _as_grid(columns, left, margin)
     if len(lines[0]) + len(_GAP + note) <= WIDTH:
@@ -84,18 +86,18 @@ def _as_list(heads: list[str], effects: list[str], margin: int) -> list[str]:
     indent = " " * (width + len(_GAP))
     return [
         textwrap.fill(
-            head,
+            text,
             WIDTH,
             initial_indent=effect.rjust(width) + _GAP,
             subsequent_indent=indent,
             break_on_hyphens=False,
             break_long_words=False,
         )
-        for head, effect in zip(heads, effects, strict=True)
+        for text, effect in zip(heads, effects, strict=True)
     ]
 
 
-def _head(variable: Input, cell: Cell) -> str:
+def head(variable: Input, cell: Cell) -> str:
     if cell.term is None:
         return "missing"
     return (
@@ -105,7 +107,7 @@ def _head(variable: Input, cell: Cell) -> str:
     )
 
 
-def _effect(value: float, as_factor: bool) -> str:
+def effect_text(value: float, as_factor: bool) -> str:
     # Several rules may add up in one cell, and their sum must not show the last bits.
     return f"x{factor(value)}" if as_factor else signed(significant(value, 14)) if value else "0"
 
@@ -127,7 +129,7 @@ def frame(system: FuzzySystem, name: str) -> Any:
         columns = {"levels": [variable.terms[cell.term or 0].shape.levels for cell in cells]}
     outputs = system.classes.labels if system.classes else [output.name for output in system.outputs]
     for index in range(len(system.outputs)):
-        values = np.array([[cell.effects[index], *_range(system, cell, index)] for cell in cells])
+        values = np.array([[cell.effects[index], *effect_range(system, cell, index)] for cell in cells])
         values = np.vectorize(significant)(np.exp(values) if in_factors(system) else values, 13)
         suffix = f"_{outputs[index]}" if len(system.outputs) > 1 else ""
         columns |= {own + suffix: column for own, column in zip(("effect", "low", "high"), values.T, strict=True)}
@@ -135,7 +137,7 @@ def frame(system: FuzzySystem, name: str) -> Any:
     return pd.DataFrame(columns | {"share": [cell.share for cell in cells]}, pd.Index(labels, name=name))
 
 
-def _range(system: FuzzySystem, cell: Cell, output: int) -> tuple[float, float]:
+def effect_range(system: FuzzySystem, cell: Cell, output: int) -> tuple[float, float]:
     """The typical term has no effect by definition. The range of a sum of several rules is not known."""
     ranges = [system.rules[position].effect_ranges for position in cell.rules]
     if not ranges:

@@ -1,8 +1,9 @@
 """A system's rules as a numbered list of sentences."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from html import escape
+from typing import NamedTuple
 
 from clearfis.digits import counted, number, percent, rounded
 from clearfis.system import FuzzySystem
@@ -121,12 +122,24 @@ def reading_sentences(system: FuzzySystem) -> list[str]:
     return sentences
 
 
-def rule_rows(system: FuzzySystem) -> list[tuple[str, str, str, str]]:
-    """For a table: the number, the conditions, the conclusion and the remarks, after any baseline."""
-    rows = [("", "baseline", baseline_text(system), "")] if system.inference.kind == "sum" else []
+class RuleRow(NamedTuple):
+    """A rule in its parts. The baseline has no number and no conditions."""
+
+    number: str
+    conditions: list[str]
+    connective: str
+    conclusion: str
+    remark: str
+
+
+def rule_rows(system: FuzzySystem, left_out: Collection[int] = ()) -> list[RuleRow]:
+    """For a table: any baseline, and the rules but for those at some positions."""
+    rows = [RuleRow("", ["baseline"], "", baseline_text(system), "")] if system.inference.kind == "sum" else []
     for position in (position for group in rule_groups(system).values() for position in group):
-        *conditions, then = rule_phrases(system, system.rules[position])
-        rows.append((str(position + 1), " ".join(conditions)[3:], then[5:], remarks(system, system.rules[position])))
+        if position not in left_out:
+            rule = system.rules[position]
+            *conditions, then = (phrase.split(" ", 1)[1] for phrase in rule_phrases(system, rule))
+            rows.append(RuleRow(str(position + 1), conditions, rule.connective.upper(), then, remarks(system, rule)))
     return rows
 
 
@@ -136,5 +149,6 @@ def rule_table_html(system: FuzzySystem) -> str:
         start = f'<{tag} class="tex2jax_ignore mathjax_ignore" style="text-align:left">'
         return "<tr>" + "".join(f"{start}{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 
-    body = "".join(row(cells, "td") for cells in rule_rows(system))
+    cells = ((r.number, f" {r.connective} ".join(r.conditions), r.conclusion, r.remark) for r in rule_rows(system))
+    body = "".join(row(own, "td") for own in cells)
     return f"<table><caption>{escape(headline(system))}</caption>{row(('', 'IF', 'THEN', ''), 'th')}{body}</table>"

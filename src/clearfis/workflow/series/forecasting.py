@@ -172,7 +172,7 @@ def forecast_series(
     else:
         times = pd.RangeIndex(len(index) + 1, len(index) + 1 + horizon)
     ahead, parts = fitted.forecast(horizon, coverage=coverage, known=future), fitted.parts(horizon, known=future)
-    return ForecastResult(fitted, backtest, ahead, times, coverage, data.series, parts.set_axis(times))
+    return ForecastResult(fitted, backtest, ahead, times, coverage, data.series, parts.set_axis(times), future)
 
 
 def _horizon_with_known(horizon: int | None, n_future: int, name: str) -> int:

@@ -35,8 +35,12 @@ def check(system: FuzzySystem, X: Any, y: Any = None, sample_weight: Any = None,
         raise ClearfisError("There are no rows to check.")
     if y is not None and system.exposure is not None and exposure is None:
         raise ClearfisError("This model predicts rates, so checking its scores needs the rows' exposure.")
-    amounts = weights.exposures(exposure, len(matrix))
-    weight = weights.effective(weights.amounts(sample_weight, "sample_weight", len(matrix)) * amounts)
+    if y is None:
+        amounts = weights.exposures(exposure, len(matrix))
+        weight = weights.effective(weights.amounts(sample_weight, "sample_weight", len(matrix)) * amounts)
+    else:
+        totals = frames.targets(system, y, len(matrix))
+        matrix, goal, weight, amounts = weights.observed(system, matrix, y, sample_weight, exposure)
     promise = system.each[0].scorecard
     # Rows of one group tell about as much of the inputs as one row does.
     rows_per_unit = promise.rows / promise.units if promise and promise.units else 1.0
@@ -50,9 +54,8 @@ def check(system: FuzzySystem, X: Any, y: Any = None, sample_weight: Any = None,
         if unfamiliar > _MOST_UNFAMILIAR + _Z * sqrt(_MOST_UNFAMILIAR / n_after):
             failures.append(f"{percent(unfamiliar).capitalize()} of the rows are unlike any in training.")
         return Check(system, len(matrix), None, moved, {}, unfamiliar, failures)
-    goal = frames.targets(system, y, len(matrix)) / amounts[:, None]
     if len(system.each) > 1:
-        pairs = zip(system.each, (goal * amounts[:, None]).T, strict=True)
+        pairs = zip(system.each, totals.T, strict=True)
         each = [check(one, X, own, sample_weight, exposure) for one, own in pairs]
         failures = [f"{one.system.target}: {failure}" for one in each for failure in one.failures]
         return Check(system, len(matrix), None, moved, {}, unfamiliar, failures, tuple(each))
@@ -78,7 +81,7 @@ def _scored(system: FuzzySystem, matrix: Floats, goal: Floats, weight: Floats, e
         raise ClearfisError(
             f"No rule fires on row {int(np.isnan(outcomes.predicted).argmax()) + 1}, so it has no prediction."
         )
-    return scorecard(outcomes, system.classes, len(matrix))
+    return scorecard(outcomes, system.classes, len(matrix), system.loss)
 
 
 def _score_failures(system: FuzzySystem, card: Scorecard, rows_per_unit: float) -> list[str]:

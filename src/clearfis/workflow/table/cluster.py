@@ -12,7 +12,7 @@ from sklearn.base import clone
 from clearfis.errors import ClearfisError
 from clearfis.estimators.splitting import TimeSplit, dealt, ranks
 from clearfis.files import PathLike
-from clearfis.system import Classes
+from clearfis.system import FuzzySystem
 from clearfis.tables.dataset import Dataset, read_dataset
 from clearfis.tables.names import find_column
 from clearfis.workflow.table import scoring
@@ -32,14 +32,14 @@ class ClusterDataset(Dataset):
         numbers = {name: float for name in self.X if name not in self.categories}
         return table[list(self.X)].astype(numbers), table[self.y.name]
 
-    def hold_out(self, estimator: Any, classes: Classes | None, seed: int) -> scoring.HeldOut:
+    def hold_out(self, estimator: Any, system: FuzzySystem, seed: int) -> scoring.HeldOut:
         rows = Part.of(self)
         by = "" if rows.groups is None else str(rows.groups.name)
         pieces = self._split(by, seed)
         model = clone(estimator).fit(*self.columns_of(pieces[0]))
         samples = (_sample(piece, seed) for piece in pieces)
         train, test = (Part(*self.columns_of(own), {}, rows.kind, own[by] if by else None) for own in samples)
-        result = scoring.judged([(model, train, test)], classes, test.parts(np.arange(len(test.y))), self.n_rows)
+        result = scoring.judged([(model, train, test)], system, test.parts(np.arange(len(test.y))), self.n_rows)
         units = rows.n_units if rows.kind == "group" else self.n_rows
         return replace(result, scorecard=result.scorecard.replace(split=rows.kind, by=by, units=units))
 

@@ -26,7 +26,7 @@ from clearfis.text import printout
 from clearfis.text.layout import paragraphs, section
 from clearfis.text.results import scores, summary
 from clearfis.text.results.readability import readability
-from clearfis.text.rules import listing
+from clearfis.text.rules import listing, notes
 from clearfis.workflow.table import scoring, splits
 from clearfis.workflow.table.cluster import ClusterDataset
 from clearfis.workflow.table.peers import usable_inputs
@@ -104,7 +104,7 @@ class FitResult:
         """A summary, the scores and the rules. `details` adds the terms, the arithmetic and the readability."""
         system = self.system
         names = [""] if len(system.each) == 1 else [f" {output.name}" for output in system.outputs]
-        reports = (scores.report(one.scorecard, system.classes) for one in self.by_output)
+        reports = (scores.report(one.scorecard, system) for one in self.by_output)
         scored = "\n\n".join(f"How well it predicts{name}\n{text}" for name, text in zip(names, reports, strict=True))
         if details:
             readable = paragraphs(readability(system, self.dataset.X))
@@ -121,7 +121,7 @@ class FitResult:
             section("In short", summary.sentences(system)),
             section("Reading the rules", [" ".join(reading)]),
         )
-        return "\n\n".join([opening, scored, rules, closing])
+        return "\n\n".join(filter(None, [opening, scored, rules, section("Notes", notes.sentences(system)), closing]))
 
     def __str__(self) -> str:
         return self.text()
@@ -188,9 +188,9 @@ def fit_dataset(
     if test is not None:
         tests = _on_test_rows(model, rows, test, ReadOptions(**reading), dataset.n_rows)
     elif isinstance(dataset, ClusterDataset):
-        tests = [dataset.hold_out(estimator, system.classes, seed)]
+        tests = [dataset.hold_out(estimator, system, seed)]
     else:
-        tests = scoring.hold_out(estimator, rows, positions, system.classes)
+        tests = scoring.hold_out(estimator, rows, positions, system)
         if rows.kind == "random":
             tests = _with_last_rows(tests, estimator, rows, system)
     learned_at_random = isinstance(dataset, ClusterDataset) or not has_fit_parameter(estimator, "groups")
@@ -220,7 +220,7 @@ def _on_test_rows(
     X, amounts = X.reindex(columns=rows.X.columns), {role: values[y.index] for role, values in amounts.items()}
     unseen = Part(X, y, amounts).take(np.flatnonzero(_is_whole(y)))
     frames.targets(system, unseen.y, len(unseen.y))
-    tests = scoring.judged_each([(model, rows, unseen)], system.classes, unseen.parts(np.arange(len(unseen.y))), n_rows)
+    tests = scoring.judged_each([(model, rows, unseen)], system, unseen.parts(np.arange(len(unseen.y))), n_rows)
     name = "" if isinstance(test, pd.DataFrame) else Path(test).name
     return [replace(one, scorecard=one.scorecard.replace(split="file", by=name, units=rows.n_units)) for one in tests]
 
@@ -240,7 +240,7 @@ def _with_last_rows(
     with progress.listening(None):
         model = scoring.fitted_blind(estimator, rows.take(train))
     latest = scoring.judged_each(
-        [(model, rows.take(train), rows.take(test))], system.classes, in_order.parts(test), len(rows.y)
+        [(model, rows.take(train), rows.take(test))], system, in_order.parts(test), len(rows.y)
     )
     key = "log_loss" if system.classes else "rmse"
     return [

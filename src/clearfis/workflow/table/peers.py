@@ -4,12 +4,13 @@ from typing import Any
 
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import GammaRegressor, LogisticRegression, PoissonRegressor, Ridge
+from sklearn.linear_model import LogisticRegression, Ridge, TweedieRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from clearfis.estimators.base import FuzzyEstimator
 from clearfis.system import CategoricalInput
+from clearfis.system.losses import Loss
 from clearfis.system.variables import Input
 from clearfis.tables import frames
 
@@ -33,11 +34,13 @@ def peer(model: Any, inputs: list[Input]) -> Pipeline:
     return make_pipeline(encode, columns, model)
 
 
-def linear_model(for_classes: bool, loss: str = "squared_error") -> Any:
+def linear_model(for_classes: bool, loss: Loss | None = None) -> Any:
     """A linear model with the same link as ours."""
     if for_classes:
         return LogisticRegression(max_iter=1000)
-    return {"poisson": PoissonRegressor(alpha=1e-4), "gamma": GammaRegressor(alpha=1e-4)}.get(loss, Ridge())
+    if loss is None or loss.link != "log":
+        return Ridge()
+    return TweedieRegressor(power=loss.variance_power, link="log", alpha=1e-4, solver="newton-cholesky")
 
 
 def usable_inputs(model: FuzzyEstimator) -> list[Input]:

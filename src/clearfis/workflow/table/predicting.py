@@ -11,15 +11,25 @@ from clearfis.arrays import Floats
 from clearfis.errors import ClearfisError, ClearfisWarning
 from clearfis.files import PathLike
 from clearfis.system import Explanation, FuzzySystem, inference, intervals
+from clearfis.system.explain import attribution
 from clearfis.tables import frames, weights
 from clearfis.tables.formats import writer
 from clearfis.tables.model_inputs import open_for
 from clearfis.tables.options import ReadOptions
 from clearfis.text.results.cautions import cautions
+from clearfis.text.results.explanation import main_reasons
+
+MAX_REASONS = 50
 
 
 def predict_file(
-    system: FuzzySystem, path: PathLike, output: PathLike | BinaryIO, *, interval: float | None = None, **reading: Any
+    system: FuzzySystem,
+    path: PathLike,
+    output: PathLike | BinaryIO,
+    *,
+    interval: float | None = None,
+    reasons: int = 0,
+    **reading: Any,
 ) -> None:
     r"""Write a table's rows with their predictions added, as `clearfis predict` does.
 
@@ -34,6 +44,8 @@ def predict_file(
         else .xlsx or .parquet. An open file gets CSV.
     interval : float, optional
         With a coverage such as 0.9, the bounds are added too.
+    reasons : int
+        So many of each row's largest reasons are added, each as the input, its value and its part.
     **reading
         How the file is written, as in `read_dataset`.
 
@@ -47,6 +59,10 @@ def predict_file(
     >>> Path("predicted.csv").read_text().split()
     ['load,prediction,prediction_note', '20,1.0,', '60,3.0,']
     """
+    if not 0 <= reasons <= MAX_REASONS:
+        raise ClearfisError(f"The number of reasons must be from 0 to {MAX_REASONS}, not {reasons}.")
+    if reasons and (cause := attribution.obstacle(system)):
+        raise ClearfisError(f"This model gives no reasons: {cause}.")
     n_rows, n_noted = 0, 0
     ending, has_types = writer.ending_of(output), writer.has_types(output)
     with open_for(system, path, ReadOptions(**reading)) as inputs, writer.open_writer(output) as write:
@@ -58,11 +74,13 @@ def predict_file(
             X = inputs.of(chunk, is_last)
             matrix = frames.encode_watched(X, system, None, warn=False)
             added = _new_columns(system, matrix, interval, weights.exposures_in(X, system))
-            stem = _free_stem(list(added), table.names)
+            why = main_reasons(system, matrix, reasons) if reasons else {}
+            stem, reason = _free_stem("prediction", added, table.names), _free_stem("reason", why, table.names)
             typed = table.interpreter.number_reader.typed
             written = [typed(cells) if has_types and not table.is_typed else cells.array for cells in chunk.values()]
-            header = [*table.layout.written, *(stem + suffix for suffix in added)]
-            write([*written, *(added[name] for name in added)], header)
+            header = [*table.layout.written, *(stem + suffix for suffix in added), *(reason + suffix for suffix in why)]
+            texts = (pd.Series(own, dtype=object) for own in why.values())
+            write([*written, *(added[name] for name in added), *texts], header)
             n_rows += len(added)
             n_noted += int((added["_note"] != "").sum())
     notes = table.notes
@@ -97,8 +115,8 @@ def _new_columns(system: FuzzySystem, matrix: Floats, coverage: float | None, ex
     return pd.DataFrame(columns).assign(_note=["; ".join(notes) for notes in cautions(system, matrix)])
 
 
-def _free_stem(suffixes: list[str], taken: Collection[str]) -> str:
-    stems = ("prediction" if n == 1 else f"prediction_{n}" for n in count(1))
+def _free_stem(word: str, suffixes: Collection[str], taken: Collection[str]) -> str:
+    stems = (word if n == 1 else f"{word}_{n}" for n in count(1))
     return next(stem for stem in stems if not any(stem + suffix in taken for suffix in suffixes))
 
 

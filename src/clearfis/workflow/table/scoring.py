@@ -13,8 +13,9 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from clearfis.arrays import Floats, Integers
 from clearfis.estimators.base import FuzzyEstimator
-from clearfis.system import Classes, intervals
+from clearfis.system import Classes, FuzzySystem, intervals
 from clearfis.system.fitted.scorecard import Outcomes, Scorecard, scorecard
+from clearfis.system.losses import Loss
 from clearfis.tables import frames
 from clearfis.tables.cells.levels import level_name
 from clearfis.workflow.table.peers import linear_model, peer, usable_inputs
@@ -71,15 +72,14 @@ def fitted_blind(estimator: Any, train: Part) -> Any:
         return train.fit(model)
 
 
-def fitted_linear(model: Any, train: Part) -> Any:
+def fitted_linear(model: Any, train: Part, loss: Loss | None) -> Any:
     """A linear model on the inputs that this fitted one could use."""
     train = train.take(slice(_MOST_LINEAR_ROWS))
     inputs = usable_inputs(model) if isinstance(model, FuzzyEstimator) else []
     if not inputs:
         dummy = DummyClassifier() if is_classifier(model) else DummyRegressor()
         return dummy.fit(train.X, train.target, sample_weight=train.weight)
-    loss = model.system_.loss
-    linear = peer(linear_model(is_classifier(model), loss.name if loss else "squared_error"), inputs)
+    linear = peer(linear_model(is_classifier(model), loss), inputs)
     weight = {f"{linear.steps[-1][0]}__sample_weight": train.weight / train.weight.mean()}
     return linear.fit(train.X, train.target, **weight)
 
@@ -91,11 +91,11 @@ def joined(pieces: Sequence[Outcomes], parts: Integers) -> Outcomes:
 
 
 def judged_each(
-    trials: Iterable[tuple[Any, Part, Part]], classes: Classes | None, parts: Integers, n_rows: int
+    trials: Iterable[tuple[Any, Part, Part]], system: FuzzySystem, parts: Integers, n_rows: int
 ) -> list[HeldOut]:
     """As `judged`, for each output."""
     by_trial = [list(zip(_each(model), train.each, test.each, strict=True)) for model, train, test in trials]
-    return [judged(own, classes, parts, n_rows) for own in zip(*by_trial, strict=True)]
+    return [judged(own, system, parts, n_rows) for own in zip(*by_trial, strict=True)]
 
 
 def _each(model: Any) -> list[Any]:
@@ -108,29 +108,32 @@ def _each(model: Any) -> list[Any]:
     return models
 
 
-def judged(trials: Iterable[tuple[Any, Part, Part]], classes: Classes | None, parts: Integers, n_rows: int) -> HeldOut:
-    """Pool the test rows of each fitted model, training rows and test rows, and score them beside a linear model."""
-    ours, linear, tested = [], [], []
+def judged(trials: Iterable[tuple[Any, Part, Part]], system: FuzzySystem, parts: Integers, n_rows: int) -> HeldOut:
+    """Pool the test rows of each fitted model, training rows and test rows, and score them beside a linear model.
+
+    Both are scored by the classes and the loss of the final `system`.
+    """
+    ours, linear, tested, classes, loss = [], [], [], system.classes, system.loss
     for model, train, test in trials:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             ours.append(outcomes_of(model, test, classes))
-            linear.append(outcomes_of(fitted_linear(model, train), test, classes))
+            linear.append(outcomes_of(fitted_linear(model, train, loss), test, classes))
         tested.append(test.X)
     outcomes = joined(ours, parts)
     if np.isnan(outcomes.predicted).any():
         # A tuned system without a default may leave a rare row without a rule, which then counts as the mean.
         outcomes = outcomes._replace(predicted=np.nan_to_num(outcomes.predicted, nan=outcomes.actual.mean()))
-    card, rival = scorecard(outcomes, classes, n_rows), scorecard(joined(linear, parts), classes, n_rows).ours
-    scores = [(name, value, rival.get(name)) for name, value in card.ours.items()]
-    return HeldOut(pd.concat(tested), outcomes, card.replace(scores=scores, folds=len(ours)))
+    card, rival = (scorecard(own, classes, n_rows, loss) for own in (outcomes, joined(linear, parts)))
+    scores = [(name, value, rival.ours.get(name)) for name, value in card.ours.items()]
+    return HeldOut(pd.concat(tested), outcomes, card.replace(scores=scores, linear_lift=rival.lift, folds=len(ours)))
 
 
 def hold_out(
-    estimator: Any, rows: Part, splits: Sequence[tuple[Integers, Integers]], classes: Classes | None
+    estimator: Any, rows: Part, splits: Sequence[tuple[Integers, Integers]], system: FuzzySystem
 ) -> list[HeldOut]:
     """Fit a copy of the estimator for each split, and score each output on all the test rows together."""
     pairs = ((rows.take(train), rows.take(test)) for train, test in splits)
     trials = ((fitted_blind(estimator, train), train, test) for train, test in pairs)
-    each = judged_each(trials, classes, rows.parts(np.concatenate([test for _, test in splits])), len(rows.y))
+    each = judged_each(trials, system, rows.parts(np.concatenate([test for _, test in splits])), len(rows.y))
     by = "" if rows.groups is None else str(rows.groups.name)
     return [replace(one, scorecard=one.scorecard.replace(split=rows.kind, by=by, units=rows.n_units)) for one in each]

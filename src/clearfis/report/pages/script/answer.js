@@ -2,7 +2,7 @@
 import { byId, element } from "./dom.js";
 import { annotateFields, isOutside, readRow } from "./fields.js";
 import { amount, chance, listed, withUnit } from "./format.js";
-import { interval, model, predict, program, rankedClasses, reasons, strangeness } from "./model.js";
+import { clashing, interval, model, predict, program, rankedClasses, reasons, strangeness } from "./model.js";
 import { waterfalls } from "./waterfall.js";
 
 const MOST_CLASSES = 3;
@@ -11,6 +11,8 @@ const FAINT = 0.005;
 const SHAPE_POINTS = 400;
 
 let pinnedRow = null;
+
+export const hasPin = () => pinnedRow !== null;
 
 export function pin(row) {
   pinnedRow = row;
@@ -30,7 +32,7 @@ export function showAnswer() {
   const figures = { values: results, interval: bounds?.flat() ?? null, reasons: parts };
   for (const [name, value] of Object.entries(figures)) byId("prediction").dataset[name] = JSON.stringify(value);
   byId("prediction").replaceChildren(...(isAnswered ? headline(results) : [element("strong", {}, "No answer")]));
-  byId("remark").textContent = caution || (ranges ? rangeSentence(bounds) : thresholdSentence());
+  byId("remark").textContent = caution || `${ranges ? rangeSentence(bounds) : thresholdSentence()}${silentOn(results)}`;
   byId("against").textContent = pinned && isAnswered ? comparison(results, pinned) : "";
   byId("answer").classList.toggle("doubtful", Boolean(caution));
   byId("waterfall").replaceChildren(...(parts ? waterfalls(row, results, parts) : []));
@@ -43,10 +45,19 @@ function doubtAbout(row, isAnswered) {
   const outside = model.inputs.filter((input, i) => isOutside(input, row[i])).map(({ name }) => name);
   const where = model.isLearned ? "what the model learned from" : "the range that the model is made for";
   if (outside.length) return `Beyond ${where} in ${listed(outside)}, so no accuracy is promised.`;
-  return strangeness() > 0 ? "This case is unlike any in training, so no accuracy is promised." : "";
+  if (strangeness(row) === 0) return "";
+  const names = clashing(row);
+  const clash = names.length > 1 ? `${listed(names)} do not go together` : `${names[0]} does not go with the rest`;
+  return `This case is unlike any in training: ${clash}. So no accuracy is promised.`;
 }
 
-const outputText = (value, output) => (Number.isFinite(value) ? withUnit(amount(value, output), output) : "no answer");
+function silentOn(results) {
+  const names = model.classes ? [] : model.outputs.filter((_, n) => Number.isNaN(results[n])).map(({ name }) => name);
+  return names.length ? ` No rule on ${listed(names)} applies to this case.` : "";
+}
+
+export const outputText = (value, output) =>
+  Number.isFinite(value) ? withUnit(amount(value, output), output) : "no answer";
 
 function headline(results) {
   const line = (name, text) => element("div", {}, `${name} `, element("strong", {}, text));

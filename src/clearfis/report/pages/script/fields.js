@@ -1,6 +1,6 @@
 // The fields for the inputs. The text in a field is the truth, and its slider follows.
 import { byId } from "./dom.js";
-import { inputText, parsed, plain } from "./format.js";
+import { inputText, parsed, plain, typing } from "./format.js";
 import { model } from "./model.js";
 
 const fields = model.inputs.map((input) => {
@@ -25,7 +25,7 @@ export function readRow() {
 }
 
 function entryOf({ input, field }) {
-  const entry = parsed(field.value);
+  const entry = parsed(field.value, typing(input, input.low, input.high));
   const isNeeded = field.value.trim() === "" && !input.levels && input.fill === null;
   return isNeeded ? { ...entry, fault: "This model needs a value here." } : entry;
 }
@@ -44,10 +44,10 @@ function remarkOn(input, value) {
 export function annotateFields(pinnedRow) {
   for (const [i, one] of fields.entries()) {
     const { input, control, slider, field, note } = one;
-    const { value, fault } = entryOf(one);
+    const { value, fault, remark = "" } = entryOf(one);
     const differs = pinnedRow && !Object.is(pinnedRow[i], value);
     const pinned = differs ? ` Pinned: ${inputText(input, pinnedRow[i])}.` : "";
-    note.textContent = (fault ?? remarkOn(input, value)) + pinned;
+    note.textContent = remark + (fault ?? remarkOn(input, value)) + pinned;
     field.setAttribute("aria-invalid", Boolean(fault));
     control.classList.toggle("faulty", Boolean(fault) || isOutside(input, value));
     control.classList.toggle("unknown", Number.isNaN(value));

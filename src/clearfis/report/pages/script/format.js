@@ -1,19 +1,25 @@
 // Numbers as people type and read them.
 import { model } from "./model.js";
 
-/** NaN for an empty text. A text that is not clearly one number has a `fault`. */
-export function parsed(typed) {
-  const text = typed.normalize("NFKC").replace("\u2212", "-").trim();
-  if (text === "") return { value: NaN };
-  if (/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text)) {
-    return {
-      value: NaN,
-      fault: `Write ${text.replace(",", "")} or ${text.replace(",", ".")}; the comma could mean either.`,
-    };
-  }
-  const value = /^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i.test(text) ? Number(text.replace(",", ".")) : NaN;
-  return Number.isFinite(value) ? { value } : { value: NaN, fault: "This is not a number. Write one like 2.5." };
+/** NaN for an empty text, and a `fault` for one that is not a number. It may be written as the page prints it.
+ *
+ * `isShare` says that the values lie from 0 to 1, so that 90% is 0.9. `remark` says how a doubtful text was read.
+ */
+export function parsed(typed, { unit = "", isShare = false } = {}) {
+  const whole = typed.normalize("NFKC").replace("\u2212", "-").trim();
+  if (whole === "") return { value: NaN };
+  const ending = [unit.normalize("NFKC"), "%"].find((own) => own && whole.endsWith(own)) ?? "";
+  const text = whole.slice(0, whole.length - ending.length).trim();
+  const isGrouped = /^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(text);
+  const digits = isGrouped ? text.replaceAll(",", "") : text.replace(",", ".");
+  const isScaled = ending === "%" && unit !== "%" && isShare;
+  const value = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(digits) ? Number(digits) / (isScaled ? 100 : 1) : NaN;
+  if (!Number.isFinite(value)) return { value: NaN, fault: "This is not a number. Write one like 2.5." };
+  return isGrouped || (ending === "%" && unit !== "%") ? { value, remark: `Read as ${plain(value)}. ` } : { value };
 }
+
+/** How a value of an input, or of an output with this range, may be typed. */
+export const typing = ({ unit }, low, high) => ({ unit, isShare: low >= -1 && high <= 1 });
 
 export const plain = (value) => String(Number(value.toPrecision(12)));
 export const withUnit = (text, { unit }) => (unit ? `${text} ${unit}` : text);

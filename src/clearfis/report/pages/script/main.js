@@ -2,13 +2,12 @@ import { pin, showAnswer } from "./answer.js";
 import { byId } from "./dom.js";
 import { connectFields, readRow, writeRow } from "./fields.js";
 import { model } from "./model.js";
-import { connectSeek } from "./seek_form.js";
+import { connectSeek, forgetFound } from "./seek_form.js";
 
 function connectPage() {
   const reset = () => writeRow(model.inputs.map(({ typical }) => typical));
-  // What `seek` found no longer describes the case once an input has moved.
   const changed = () => {
-    byId("found").replaceChildren();
+    forgetFound();
     showAnswer();
   };
   const buttons = {

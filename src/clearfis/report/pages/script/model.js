@@ -50,23 +50,50 @@ export function interval(row, prediction, output) {
   ];
 }
 
-/** Above 0 if the row that was last predicted is unlike those in training. */
-export function strangeness() {
-  if (model.mixture === null) return 0;
-  const { inputs, center, spread, means, whitening, heights, least } = model.mixture;
-  const scaled = inputs.map((at, i) => (program.read(`value${model.inputs[at].column}`) - center[i]) / spread[i]);
+const precisionsFor = new Map();
+
+/** Each component's precision, with the unknown inputs at whatever values suit it best. */
+function precisionsWithout(unknown) {
+  const swept = (matrix, j) =>
+    matrix.map((row) => row.map((value, k) => value - (row[j] * matrix[j][k]) / matrix[j][j]));
+  const key = unknown.join();
+  if (!precisionsFor.has(key))
+    precisionsFor.set(
+      key,
+      model.mixture.precisions.map((own) => unknown.reduce(swept, own)),
+    );
+  return precisionsFor.get(key);
+}
+
+/** How far the row's log density lies below the limit, which is above 0 if it is unlike those in training. */
+function shortOfUsual(row, hidden = []) {
+  const { inputs, center, spread, means, heights, least } = model.mixture;
+  const unknown = inputs.flatMap((at, i) => (Number.isNaN(row[at]) || hidden.includes(at) ? [i] : []));
+  const precisions = precisionsWithout(unknown);
   const logs = heights.map((height, k) => {
+    const gaps = inputs.map((at, i) => (unknown.includes(i) ? 0 : (row[at] - center[i]) / spread[i] - means[k][i]));
     let square = 0;
-    for (const weights of whitening[k]) {
-      let z = 0;
-      for (let i = 0; i < scaled.length; i++) z += weights[i] * (scaled[i] - means[k][i]);
-      square += z * z;
+    for (const [i, weights] of precisions[k].entries()) {
+      for (let j = 0; j < gaps.length; j++) square += gaps[i] * weights[j] * gaps[j];
     }
     return height - square / 2;
   });
   const top = Math.max(...logs);
-  if (top === -Infinity) return Infinity;
-  return Math.max(least - top - Math.log(sum(logs.map((one) => Math.exp(one - top)))), 0) || 0;
+  return top > -Infinity ? least - top - Math.log(sum(logs.map((one) => Math.exp(one - top)))) : Infinity;
+}
+
+export const strangeness = (row) => (model.mixture === null ? 0 : Math.max(shortOfUsual(row), 0));
+
+/** The inputs that make a row unfamiliar: each that would end the doubt if it were unknown, or else the few that do. */
+export function clashing(row) {
+  const hidden = [];
+  for (;;) {
+    const rest = model.mixture.inputs.filter((at) => !hidden.includes(at) && !Number.isNaN(row[at]));
+    const left = rest.map((at) => shortOfUsual(row, [...hidden, at]));
+    const cures = rest.filter((_, i) => left[i] <= 0);
+    if (cures.length || !rest.length) return [...hidden, ...cures].map((at) => model.inputs[at].name);
+    hidden.push(rest[Math.max(left.indexOf(Math.min(...left)), 0)]);
+  }
 }
 
 /** For each output, what each input adds to the row that was last predicted. See `system/explain/attribution.py`. */

@@ -57,7 +57,7 @@ export async function seek(asked, start, grids, least) {
   const keysOf = (point) => {
     const row = whole(point);
     const gap = shortfall(goal, predict(row));
-    return [strangeness(), gap, cost(row, start, least)];
+    return [strangeness(row), gap, cost(row, start, least)];
   };
   const point = free.length
     ? await bestPoint(keysOf, chosen(grids), chosen(start), clusterMiddles(start).map(chosen))

@@ -1,15 +1,18 @@
 // Reading the question for `seek` off its form, and showing what was found.
-import { pin, showAnswer } from "./answer.js";
+import { hasPin, outputText, pin, showAnswer } from "./answer.js";
 import { byId, element } from "./dom.js";
 import { readRow, writeRow } from "./fields.js";
-import { amount, inputText, listed, parsed, plain } from "./format.js";
-import { model } from "./model.js";
+import { amount, chance, inputText, listed, parsed, plain, typing } from "./format.js";
+import { model, predict, rankedClasses } from "./model.js";
 import { seek } from "./seek.js";
 
 class Mistake extends Error {}
 
-function numberIn(id, name, otherwise) {
-  const { value, fault } = parsed(byId(id).value);
+// It counts the changes to the question and to the case, so that a search can tell that it is out of date.
+let changes = 0;
+
+function numberIn(id, name, how, otherwise) {
+  const { value, fault } = parsed(byId(id).value, how);
   const complaint = fault ?? (Number.isNaN(value) && otherwise === undefined ? "Write a number here." : null);
   byId(id).setAttribute("aria-invalid", Boolean(complaint));
   if (complaint) throw new Mistake(`${name}: ${complaint}`);
@@ -19,9 +22,11 @@ function numberIn(id, name, otherwise) {
 function askedGoal() {
   const choice = (id) => Number(byId(id).value);
   if (!model.classes) {
-    return { output: choice("seek-output"), side: choice("seek-side"), value: numberIn("seek-value", "The target") };
+    const output = model.outputs[choice("seek-output")];
+    const value = numberIn("seek-value", "The target", typing(output, ...output.range));
+    return { output: choice("seek-output"), side: choice("seek-side"), value };
   }
-  const probability = numberIn("seek-value", "The chance", 0) / 100;
+  const probability = numberIn("seek-value", "The chance", { unit: "%" }, 0) / 100;
   if (probability < 0 || probability >= 1) throw new Mistake("The chance must be at least 0 and under 100.");
   return { label: choice("seek-class"), probability };
 }
@@ -30,8 +35,9 @@ function askedGrid(input, value) {
   const { column, name } = input;
   if (!byId(`free${column}`).checked || Number.isNaN(value)) return null;
   if (input.levels) return input;
-  const low = Math.max(numberIn(`low${column}`, `Lowest ${name}`, -Infinity), input.low);
-  const high = Math.min(numberIn(`high${column}`, `Highest ${name}`, Infinity), input.high);
+  const how = typing(input, input.low, input.high);
+  const low = Math.max(numberIn(`low${column}`, `Lowest ${name}`, how, -Infinity), input.low);
+  const high = Math.min(numberIn(`high${column}`, `Highest ${name}`, how, Infinity), input.high);
   if (low > high)
     throw new Mistake(`${name} has no value within these limits and ${plain(input.low)} to ${plain(input.high)}.`);
   return { ...input, low, high };
@@ -56,20 +62,53 @@ async function answerToQuestion() {
   const least = byId("seek-least").value === "" ? null : Number(byId("seek-least").value);
   if (least !== null && !grids[least])
     throw new Mistake(`${model.inputs[least].name} must be known and free to change.`);
+  const asked = changes;
   const found = await seek(goal, row, grids, least);
-  const changes = model.inputs.flatMap((input, i) => {
+  if (asked !== changes)
+    return [element("p", {}, "The case or the question changed during the search. Press Find again.")];
+  const moves = model.inputs.flatMap((input, i) => {
     const [from, to] = [row, found.row].map((values) => inputText(input, values[i]));
     return from === to ? [] : [element("li", {}, `${input.name}: from ${from} to `, element("strong", {}, to))];
   });
-  const words = verdictOn(goal, found, changes.length > 0);
+  const words = verdictOn(goal, found, moves.length > 0);
   const verdict = element("p", { className: found.isReached ? "" : "fault" }, words);
-  if (!changes.length) return [verdict];
-  pin(row);
+  if (!moves.length) return [verdict];
+  const hint = hasPin() ? "Your pin stays." : "The old one is pinned.";
+  if (!hasPin()) pin(row);
   writeRow(found.row);
   showAnswer();
-  const outcome = `${byId("prediction").firstChild.textContent}. ${found.isBeyond ? "" : byId("remark").textContent}`;
-  const hint = "The inputs above now show this case, and the old one is pinned.";
-  return [verdict, element("ul", {}, ...changes), element("p", {}, `Then: ${outcome} ${hint}`)];
+  showHeld();
+  const then = `Then: ${outcome(goal, found.row)}. ${found.isBeyond ? "" : byId("remark").textContent}`;
+  return [
+    verdict,
+    element("ul", {}, ...moves),
+    element("p", {}, `${then} The inputs above now show this case. ${hint}`),
+  ];
+}
+
+function outcome(goal, row) {
+  const results = predict(row);
+  if (!model.classes)
+    return `${model.outputs[goal.output].name} ${outputText(results[goal.output], model.outputs[goal.output])}`;
+  const { name, labels } = model.classes;
+  return `${name} ${labels[rankedClasses(results)[0]]}, and the chance of ${labels[goal.label]} is ${chance(results[goal.label])}`;
+}
+
+/** An input that may not change, or is unknown, shows its value in place of its limits. */
+function showHeld() {
+  const { row } = readRow();
+  for (const [i, input] of model.inputs.entries()) {
+    const isHeld = !byId(`free${input.column}`).checked || Number.isNaN(row[i]);
+    Object.assign(byId(`held${input.column}`), { hidden: !isHeld, textContent: `held at ${inputText(input, row[i])}` });
+    if (!input.levels) byId(`limits${input.column}`).hidden = isHeld;
+  }
+}
+
+/** What was found no longer holds once the case or the question has changed. */
+export function forgetFound() {
+  changes += 1;
+  byId("found").replaceChildren();
+  showHeld();
 }
 
 export function connectSeek() {
@@ -78,6 +117,7 @@ export function connectSeek() {
     byId(`low${column}`).placeholder = plain(Number(low.toPrecision(4)));
     byId(`high${column}`).placeholder = plain(Number(high.toPrecision(4)));
   }
+  byId("seek").addEventListener("input", forgetFound);
   byId("seek").addEventListener("submit", async (event) => {
     event.preventDefault();
     if (isBusy) return;

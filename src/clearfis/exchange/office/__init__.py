@@ -1,0 +1,1 @@
+"""A weighted sum for a database or a spreadsheet, in lookups that its owner can read there."""
