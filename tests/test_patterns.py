@@ -105,21 +105,20 @@ def test_a_day_is_found_inside_a_week():
 def test_days_that_differ_by_chance_make_no_longer_season():
     sun = np.clip(-np.cos(np.arange(24) / 12 * np.pi), 0, None)
     powers = [np.outer(days, sun).ravel() for days in np.random.default_rng(0).uniform(300, 900, (40, 16))]
-    for by_calendar in ([24, 168], []):
-        offered = [{*sum(candidates(power, by_calendar), ())} for power in powers]
-        assert all(24 in periods for periods in offered)
-        assert np.mean([any(period > 24 and period % 24 == 0 for period in periods) for periods in offered]) <= 0.15
+    for hours in (pd.date_range("2025-03-01", periods=384, freq="h"), None):
+        found = [CompactForecaster().fit(pd.Series(power, hours)).seasons_ for power in powers]
+        assert np.mean([periods == (24,) for periods in found]) >= 0.85
 
 
 @pytest.mark.parametrize(("period", "n_steps"), [(20, 80), (30, 140), (100, 400)])
 def test_a_season_of_few_cycles_is_not_taken_for_its_harmonic(period, n_steps):
     for seed in range(10):
-        assert (period,) in candidates(seasonal(n_steps, [period], seed, noise=0.5)[1], [])
+        assert (period,) in candidates(seasonal(n_steps, [period], seed, noise=0.5)[1], [], 2100)
 
 
 def test_a_faint_week_is_offered_with_its_day_even_without_dates():
     busy_monday = 0.5 * (np.arange(1000) % 200 < 40)
-    assert (40, 200) in candidates(seasonal(1000, [40], noise=0.6)[1] + busy_monday, [])
+    assert (40, 200) in candidates(seasonal(1000, [40], noise=0.6)[1] + busy_monday, [], 2100)
 
 
 def test_a_growing_seasonal_series_keeps_its_season():
@@ -185,9 +184,10 @@ def test_short_and_sparse_series_get_sane_forecasts(readings, low, high):
     assert values[-1] == pytest.approx(values[-1000])
 
 
-def test_a_season_that_the_series_does_not_hold_twice_is_left_out():
+def test_a_season_that_has_hardly_come_round_is_left_out():
     with pytest.warns(ClearfisWarning, match="season of 12"):
-        assert CompactForecaster(seasons=(4, 12)).fit(seasonal(20, [4])[1]).seasons_ == (4,)
+        assert CompactForecaster(seasons=(4, 12)).fit(seasonal(14, [4])[1]).seasons_ == (4,)
+    assert CompactForecaster(seasons=(4, 12)).fit(seasonal(20, [4])[1]).seasons_ == (4, 12)
 
 
 def test_intervals_cover_at_each_step_ahead():

@@ -24,9 +24,9 @@ def command(
     """Write a model for a database, a spreadsheet, C, ONNX, MATLAB, FuzzyLite or FCL."""
     options.check_outputs([output], [model])
     from clearfis.exchange import export
-    from clearfis.workflow.loading import load, load_system
+    from clearfis.workflow.loading import load_one, load_system
 
-    export(load_system(model).points() if points else load(model), output, precision=precision.value, table=table)
+    export(load_system(model).points() if points else load_one(model), output, precision=precision.value, table=table)
     console.note(f"Wrote {output}.")
     if output.suffix.lower() in (".fis", ".fll", ".fcl"):
         scope = " and for values inside each input's Range" if output.suffix.lower() == ".fis" else ""

@@ -15,7 +15,7 @@ def command(
 ) -> None:
     """Print a model, with every rule as a sentence and every term in numbers."""
     from clearfis.system import FuzzySystem
-    from clearfis.workflow.loading import load, load_system
+    from clearfis.workflow.loading import load_one, load_system
 
     scale = {name: value for name, value in (("score", score), ("odds", odds), ("double", double)) if value is not None}
     if points:
@@ -23,5 +23,5 @@ def command(
     elif scale:
         raise ClearfisError("--score, --odds and --double need --points.")
     else:
-        loaded = load(model)
+        loaded = load_one(model)
         print(loaded.text(every_rule=True) if isinstance(loaded, FuzzySystem) else loaded)

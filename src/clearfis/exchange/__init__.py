@@ -108,4 +108,4 @@ def _forecaster(forecaster: Any, suffix: str, name: str) -> bytes:
 
     if suffix != ".c":
         raise ClearfisError("a forecaster has a state, which only .c and .json can hold")
-    return c_forecaster.render(forecaster.fitted_, forecaster.state(), name).encode()
+    return c_forecaster.render(forecaster.fitted_, forecaster.state(), forecaster.timeline(), name).encode()

@@ -16,13 +16,16 @@ from clearfis.errors import ClearfisError, ClearfisWarning
 from clearfis.estimators.parameters import real, whole
 from clearfis.forecast import features, observations
 from clearfis.forecast.data import validation
-from clearfis.forecast.data.alignment import at_times, times_of
+from clearfis.forecast.data.alignment import as_dates, at_times, times_of
 from clearfis.forecast.data.cleaning import n_seen
 from clearfis.forecast.data.timeline import NUMBERS, Timeline
 from clearfis.forecast.denoising import growth
 from clearfis.forecast.fitted import Fitted
 from clearfis.forecast.observations import Observations, observed
+from clearfis.forecast.runtime import known as known_inputs
+from clearfis.forecast.runtime.known import Known
 from clearfis.forecast.runtime.stream import State, Stream, copied, named_arrays
+from clearfis.kernels.series.patterns import CLOSED
 from clearfis.system import FuzzySystem
 from clearfis.system.inference import firing
 from clearfis.system.value import require
@@ -30,6 +33,8 @@ from clearfis.tables.schema import attached
 
 DEFAULT_HORIZON, MAX_HORIZON = 12, 100_000
 _NO_EXTRAS = np.empty((1, 0))
+# The calendar's effects are worked out for so many steps at a time.
+_BLOCK = 512
 
 
 class Forecast(NamedTuple):
@@ -38,7 +43,8 @@ class Forecast(NamedTuple):
     Attributes
     ----------
     values, low, high : arrays of shape (horizon,)
-        The forecasts and their bounds. They are Series by date if the forecaster knows its dates.
+        The forecasts and their bounds. They are Series by date if the forecaster knows its dates. The bounds are NaN
+        where a known input is empty, or beyond its range in training.
 
     Examples
     --------
@@ -61,6 +67,7 @@ class StreamingEstimator(BaseEstimator):
     fitted_: Fitted
     _stream: Stream
     _timeline: Timeline | None
+    _block: tuple[int, Floats]
 
     def _learn(self, name: str, seen: Observations, extra: pd.DataFrame, lags: int) -> tuple[Fitted, int]:
         """The fitted parts, and the step from which they are to be run over the readings."""
@@ -107,8 +114,8 @@ class StreamingEstimator(BaseEstimator):
         fitted, start = self._learn(name, seen, pd.DataFrame(filled, columns=list(names)), lags)
         self.resume(_with_schema(fitted, series), dated=None if seen.times is None else Timeline.of(seen.times))
         self._state = self._stream.cold(0)
-        effects = observations.effects(self.fitted_, seen.known, len(seen.readings))
-        self._run(self._state, seen.readings[start:], seen.extras[start:], effects[start:])
+        seen = seen.since(start)
+        self._run(self._state, seen, self._effects_on(self._state, seen, is_next=False))
         return self._from_here()
 
     def _from_here(self) -> Self:
@@ -181,8 +188,7 @@ class StreamingEstimator(BaseEstimator):
         nan
         """
         check_is_fitted(self)
-        self._state, self._timeline = self._stream.cold(), None
-        return self
+        return self.resume(self.fitted_)
 
     def update(self, reading: Any, extra: Any = None, *, known: Any = None, known_next: Any = None) -> float:
         """Take one reading, in constant time and memory.
@@ -218,39 +224,51 @@ class StreamingEstimator(BaseEstimator):
         extras, effect, next_effect, patterns = _NO_EXTRAS, 0.0, 0.0, fitted.patterns
         if extra is not None or fitted.extra:
             extras = np.array(validation.as_extras(validation.as_row(extra), fitted.extra, 1), order="C")
-        if known is not None or known_next is not None or (patterns is not None and patterns.rules is not None):
-            next_effect = self._next_effect(known_next)
-            effect = self._effect_of(known, is_needed=not math.isnan(value))
+        if known is not None or known_next is not None or (patterns and (patterns.rules or patterns.calendar)):
+            effect, next_effect = self._step_effects(known, known_next, has_reading=not math.isnan(value))
         self._elapsed += 1
-        if patterns is not None and patterns.least is not None:
+        if patterns is not None and patterns.has_closed:
+            value, effect = float(patterns.without(value, effect)), 0.0
+        elif patterns is not None and patterns.least is not None:
             value = math.log(max(value, patterns.least))
         forecast = self._stream.advance(state, np.array([value - effect]), extras).item(0) + next_effect
         if math.isnan(next_effect):
-            message = f"{observations.no_forecast(fitted)} Pass it as known_next=, or call forecast(known=...)."
+            message = f"{known_inputs.no_forecast(fitted)} Pass it as known_next=, or call forecast(known=...)."
             warnings.warn(message, ClearfisWarning, stacklevel=2)
             return math.nan
         if patterns is not None and patterns.least is not None:
             return math.exp(min(forecast, validation.LARGEST_LOG))
         return forecast if fitted.floor is None else max(forecast, fitted.floor)
 
-    def _next_effect(self, known: Any) -> float:
-        """NaN if a value that the rules read is not given."""
-        rules = self.fitted_.known_rules
-        if known is None:
-            return 0.0 if rules is None else math.nan
-        row = observations.known_rows(validation.as_row(known), 1)
-        return observations.effects(self.fitted_, row, 1, fills_gaps=False).item()
+    def _step_effects(self, known: Any, known_next: Any, has_reading: bool) -> tuple[float, float]:
+        """The effects at this step and at the next, which is NaN if a value that acts then is not given."""
+        fitted, state, by_date = self.fitted_, self._state, self._by_date(2)
+        if known is None and has_reading and fitted.known_rules:
+            raise known_inputs.lacking(fitted)
+        memory = copied(state.delays)
+        now, after = known_inputs.taken(fitted, memory, _one_row(known), 1), copied(memory)
+        coming = known_inputs.taken(fitted, after, _one_row(known_next), 1)
+        # Only now is it sure that neither row is refused.
+        self._state = state._replace(delays=memory)
+        state.progress["effect"] = effect = now.totals[0] + by_date[0]
+        return float(effect), math.nan if coming.is_empty.any() else float(coming.totals[0] + by_date[1])
+
+    def _by_date(self, count: int) -> Floats:
+        """The calendar's effects on the next steps."""
+        if (calendar := self.fitted_.calendar) is None:
+            return np.zeros(count)
+        first, block = self._block
+        if self._elapsed + count > first + len(block):
+            if (dated := self.timeline()) is None:
+                return _undated(count)
+            first, block = self._block = self._elapsed, calendar.effects(dated.following(max(count, _BLOCK)))
+        return block[self._elapsed - first :][:count]
 
     def bridge(self, steps: int) -> None:
         """Step over so many absent readings."""
         self._stream.run(self._state, np.full(steps, np.nan), np.full((steps, len(self.fitted_.extra)), np.nan))
+        known_inputs.taken(self.fitted_, self._state.delays, None, steps)
         self._elapsed += steps
-
-    def _effect_of(self, known: Any, is_needed: bool) -> float:
-        if known is not None or is_needed:
-            row = None if known is None else observations.known_rows(validation.as_row(known), 1)
-            self._state.progress["effect"] = observations.effects(self.fitted_, row, 1)
-        return float(self._state.progress["effect"][0])
 
     def extend(self, readings: Any, extra: Any = None, *, known: Any = None) -> pd.DataFrame:
         """Take many readings at once.
@@ -276,7 +294,7 @@ class StreamingEstimator(BaseEstimator):
         seen = observed(readings, self.fitted_.name, extra, self.fitted_.extra, known)
         if seen.times is not None and (dated := self.timeline()) and dated.steps_until(seen.times) != self._elapsed:
             raise ClearfisError(f"The readings must start at {self._times_ahead(1)[0]}, not at {seen.times[0]}.")  # type: ignore[index]
-        steps = self._steps(self._state, seen)
+        steps = self._steps(self._state, seen, is_next=True)
         self._elapsed += len(seen.readings)
         return steps
 
@@ -325,12 +343,24 @@ class StreamingEstimator(BaseEstimator):
         check_is_fitted(self)
         seen = observed(readings, self.fitted_.name, extra, self.fitted_.extra, known)
         place = dated.steps_until(seen.times) if seen.times is not None and (dated := self.timeline()) else None
-        return self._steps(self._stream.cold(place), seen)
+        return self._steps(self._stream.cold(place), seen, is_next=False)
 
-    def _steps(self, state: State, seen: Observations) -> pd.DataFrame:
-        effects = observations.effects(self.fitted_, seen.known, len(seen.readings))
+    def _effects_on(self, state: State, seen: Observations, is_next: bool) -> Floats:
+        """Those of the known inputs and the date. Readings without times have one only if they come next."""
+        fitted, count = self.fitted_, len(seen.readings)
+        if seen.known is None and fitted.known_rules:
+            raise known_inputs.lacking(fitted)
+        totals = known_inputs.taken(fitted, state.delays, seen.known, count).totals
+        if fitted.calendar is None:
+            return totals
+        if seen.times is not None:
+            return totals + fitted.calendar.effects(as_dates(seen.times))
+        return totals + (self._by_date(count) if is_next else _undated(count))
+
+    def _steps(self, state: State, seen: Observations, is_next: bool) -> pd.DataFrame:
+        effects = self._effects_on(state, seen, is_next)
         first = state.progress["forecast"].copy()
-        forecast, value, noise = self._run(state, seen.readings, seen.extras, effects)
+        forecast, value, noise = self._run(state, seen, effects)
         forecast, value = (self._outward(sums + effects) for sums in (np.append(first, forecast)[:-1], value))
         columns = {
             "reading": seen.readings,
@@ -340,9 +370,11 @@ class StreamingEstimator(BaseEstimator):
         }
         return pd.DataFrame(columns).iloc[seen.places].reset_index(drop=True)
 
-    def _run(self, state: State, readings: Floats, extras: Floats, effects: Floats) -> Floats:
+    def _run(self, state: State, seen: Observations, effects: Floats) -> Floats:
         patterns = self.fitted_.patterns
-        result = self._stream.run(state, (patterns.inward(readings) if patterns else readings) - effects, extras)
+        result = self._stream.run(
+            state, patterns.without(seen.readings, effects) if patterns else seen.readings, seen.extras
+        )
         state.progress["effect"] = effects[-1] if len(effects) else state.progress["effect"]
         return result
 
@@ -376,10 +408,13 @@ class StreamingEstimator(BaseEstimator):
         >>> forecaster.forecast(3).round()
         array([10., 20., 30.])
         """
-        sums = self._sums_ahead(horizon, extra) + self._effects_ahead(horizon, known)
+        sums, inputs = self._sums_ahead(horizon, extra), self._known_ahead(horizon, known)
+        sums += inputs.totals + self._by_date(horizon)
+        if self.fitted_.known_rules and inputs.is_unfounded.any():
+            warnings.warn(inputs.note(self.fitted_.known_rules), ClearfisWarning, stacklevel=2)
         if coverage is None:
             return self._dated(self._outward(sums))
-        return Forecast(*map(self._dated, (self._outward(sums), *self._bounds(sums, coverage))))
+        return Forecast(*map(self._dated, (self._outward(sums), *self._bounds(sums, inputs, coverage))))
 
     def next_interval(self, coverage: float = 0.9, *, known: Any = None) -> tuple[float, float]:
         """The bounds for the next reading, quickly and without dates.
@@ -394,7 +429,7 @@ class StreamingEstimator(BaseEstimator):
         Returns
         -------
         pair of float
-            The lower and the upper bound, which are NaN while there is no forecast.
+            The lower and the upper bound, which are NaN while there is no forecast, or no footing for one.
 
         Examples
         --------
@@ -402,9 +437,8 @@ class StreamingEstimator(BaseEstimator):
         [10, 10]
         """
         check_is_fitted(self)
-        row = None if known is None else observations.known_rows(validation.as_row(known), 1)
-        center = self._state.progress["forecast"] + observations.effects(self.fitted_, row, 1)
-        low, high = self._bounds(center, coverage)
+        inputs = self._known_ahead(1, _one_row(known))
+        low, high = self._bounds(self._state.progress["forecast"] + inputs.totals + self._by_date(1), inputs, coverage)
         return low.item(), high.item()
 
     def _sums_ahead(self, horizon: int, extra: Any) -> Floats:
@@ -421,17 +455,18 @@ class StreamingEstimator(BaseEstimator):
             extras = validation.as_extras(extra, names, horizon)[slice(None) if times is None else times.argsort()]
         return self._stream.ahead(self._state, extras)
 
-    def _effects_ahead(self, horizon: int, known: Any) -> Floats:
-        dated = self.timeline()
-        if dated is not None and times_of(known) is not None:
+    def _known_ahead(self, horizon: int, known: Any) -> Known:
+        if known is None and horizon > known_inputs.notice(self.fitted_):
+            raise known_inputs.lacking(self.fitted_)
+        if times_of(known) is not None and (dated := self.timeline()) is not None:
             known = observations.known_at(known, dated.following(horizon), need_all=True)
-        return observations.effects(
-            self.fitted_, None if known is None else observations.known_rows(known, horizon), horizon
-        )
+        rows = None if known is None else observations.known_rows(known, horizon)
+        return known_inputs.taken(self.fitted_, copied(self._state.delays), rows, horizon)
 
-    def _bounds(self, sums: Floats, coverage: float) -> tuple[Floats, Floats]:
+    def _bounds(self, sums: Floats, inputs: Known, coverage: float) -> tuple[Floats, Floats]:
         """The intervals around the next steps' sums, in the series' units."""
         reach = self._reach(len(sums), real("coverage", coverage, 0.01, 0.9999))
+        reach = np.where(sums < CLOSED / 2, 0.0, np.where(inputs.is_unfounded, np.nan, reach))
         centers = sums if self.multiplies_ else self._outward(sums)
         return self._outward(centers - reach), self._outward(centers + reach)
 
@@ -476,6 +511,7 @@ class StreamingEstimator(BaseEstimator):
         """Take on a fitted model with the state that it had reached, perhaps as flat arrays by name, or else cold."""
         self.fitted_, self._stream = fitted, Stream(fitted)
         self._state, self._timeline, self._elapsed = self._stream.cold(), dated, dated.elapsed if dated else 0
+        self._block = self._elapsed, np.zeros(0)
         if state is None:
             return self
         given = dict(named_arrays(state)) if isinstance(state, State) else state
@@ -487,6 +523,16 @@ class StreamingEstimator(BaseEstimator):
             is_count = array.dtype.kind == "i" and not name.endswith("run")
             require(not is_count or array.min() >= 0, f"{name!r} in the forecaster's state cannot be negative")
         return self
+
+
+def _one_row(known: Any) -> pd.DataFrame | None:
+    return None if known is None else observations.known_rows(validation.as_row(known), 1)
+
+
+def _undated(count: int) -> Floats:
+    message = "the date is not known, so the forecast leaves out the effects of the calendar."
+    warnings.warn(message, ClearfisWarning, stacklevel=4)
+    return np.zeros(count)
 
 
 def _with_schema(fitted: Fitted, series: Any) -> Fitted:

@@ -2,6 +2,7 @@
 
 from typing import Literal, TypeAlias
 
+from clearfis.forecast.effects.calendar import Calendar
 from clearfis.forecast.features import MAX_LAGS, Feature
 from clearfis.forecast.intervals import Spreads
 from clearfis.forecast.patterns.parts import Patterns
@@ -85,6 +86,10 @@ class Fitted(Value, frozen=True):
     @property
     def known_rules(self) -> FuzzySystem | None:
         return self.patterns.rules if self.patterns else None
+
+    @property
+    def calendar(self) -> Calendar | None:
+        return self.patterns.calendar if self.patterns else None
 
     def _check(self) -> None:
         system, is_filter = self.system, isinstance(self.fuzzifier, Filter)

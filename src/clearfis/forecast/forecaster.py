@@ -8,6 +8,7 @@ import pandas as pd
 from clearfis.files import PathLike
 from clearfis.forecast import wording
 from clearfis.forecast.base import StreamingEstimator
+from clearfis.kernels.series.patterns import CLOSED
 
 
 class Forecaster(StreamingEstimator):
@@ -57,7 +58,7 @@ class Forecaster(StreamingEstimator):
         Returns
         -------
         DataFrame with a row for each step
-            Its columns are the level, each season, any known inputs, the remainder and the forecast.
+            Its columns are the level, each season, any known inputs and calendar, the remainder and the forecast.
 
         Examples
         --------
@@ -65,14 +66,20 @@ class Forecaster(StreamingEstimator):
         ['level', 'season of 4', 'remainder', 'forecast']
         """
         fitted, state = self.fitted_, self.state()
-        sums, effects = self._sums_ahead(horizon, extra), self._effects_ahead(horizon, known)
+        sums, effects = self._sums_ahead(horizon, extra), self._known_ahead(horizon, known).totals
+        by_date, is_closed = self._by_date(horizon), sums < CLOSED / 2
         parts = {"level": np.full(horizon, state.progress["value"][0])}
         if fitted.patterns is not None and state.patterns is not None:
             parts = fitted.patterns.parts_ahead(state.patterns, horizon)
         remainder = sums - sum(parts.values())
         parts |= {"known inputs": effects} if fitted.known_rules else {}
-        table = pd.DataFrame(parts | {"remainder": remainder}, self._times_ahead(horizon))
-        return (np.exp(table) if self.multiplies_ else table).assign(forecast=self._outward(sums + effects))
+        parts |= {"calendar": by_date} if fitted.calendar else {}
+        table = pd.DataFrame(parts | {"remainder": np.where(is_closed, 0.0, remainder)}, self._times_ahead(horizon))
+        if not self.multiplies_:
+            # At a place that is always 0, the season takes away all the rest.
+            is_open = table > CLOSED / 2
+            table = table.where(is_open, -table[is_open].sum(axis=1), axis=0)
+        return (np.exp(table) if self.multiplies_ else table).assign(forecast=self._outward(sums + effects + by_date))
 
     def __str__(self) -> str:
         return wording.describe(self.fitted_, self._state, self.timeline()) if hasattr(self, "fitted_") else repr(self)

@@ -8,11 +8,9 @@ import pandas as pd
 
 from clearfis.arrays import Floats, Integers
 from clearfis.digits import counted
-from clearfis.errors import ClearfisError, ClearfisWarning, listing
+from clearfis.errors import ClearfisError, ClearfisWarning
 from clearfis.forecast.data import validation
 from clearfis.forecast.data.alignment import aligned, as_dates, rows_at, times_of
-from clearfis.forecast.fitted import Fitted
-from clearfis.system import FuzzySystem, inference
 from clearfis.tables import frames
 
 
@@ -25,14 +23,19 @@ class Observations(NamedTuple):
     places: Integers
     times: pd.Index | None
 
+    def since(self, start: int) -> "Observations":
+        known, times = (None if part is None else part[start:] for part in (self.known, self.times))
+        return Observations(self.readings[start:], self.extras[start:], known, self.places - start, times)
+
 
 def observed(series: Any, name: str, extra: Any, extra_names: tuple[str, ...], known: Any) -> Observations:
     readings, extras, places, times = aligned(series, name, extra, extra_names)
     if known is None:
         return Observations(readings, extras, None, places, times)
-    if times is not None and times_of(known) is not None:
+    if times is not None and (own := times_of(known)) is not None and not own.equals(times_of(series)):
         return Observations(readings, extras, known_at(known, as_dates(times)), places, times)
-    frame = known_rows(known, len(places)).set_axis(places).reindex(range(len(readings)))
+    rows = known_rows(known if times is None or times_of(known) is None else known.reset_index(drop=True), len(places))
+    frame = rows.set_axis(places).reindex(range(len(readings)))
     return Observations(readings, extras, frame, places, times)
 
 
@@ -63,33 +66,3 @@ def known_at(known: Any, wanted: pd.DatetimeIndex, need_all: bool = False) -> pd
             f"the known inputs lack {counted(lacking, 'date')}, where they are missing.", ClearfisWarning, stacklevel=4
         )
     return known_frame(known).reset_index(drop=True).reindex(rows).reset_index(drop=True)
-
-
-def effects(fitted: Fitted, known: pd.DataFrame | None, n_steps: int, fills_gaps: bool = True) -> Floats:
-    """What the known inputs add at each step. Columns without names are taken in the order of training.
-
-    Without `fills_gaps` it is NaN where one that the rules read is missing.
-    """
-    rules = fitted.known_rules
-    if known is not None and not fitted.known:
-        raise ClearfisError("This forecaster was fitted without known inputs.")
-    if rules is None:
-        return np.zeros(n_steps)
-    if known is None:
-        raise ClearfisError(f"This forecaster needs known= with {listing(v.name for v in rules.used_inputs)}.")
-    if list(known) == [f"known{column}" for column in range(len(fitted.known))]:
-        known = known.set_axis(fitted.known, axis=1)
-    matrix = rules.encode(known)
-    totals = inference.totals(rules, matrix)[:, 0]
-    if fills_gaps:
-        return totals
-    return np.where(np.isnan(matrix[:, read_positions(rules)]).any(axis=1), np.nan, totals)
-
-
-def read_positions(rules: FuzzySystem) -> list[int]:
-    return [rules.inputs.index(variable) for variable in rules.used_inputs]
-
-
-def no_forecast(fitted: Fitted) -> str:
-    names = listing(variable.name for variable in fitted.known_rules.used_inputs) if fitted.known_rules else ""
-    return f"there is no forecast without the next value of {names}."

@@ -1,6 +1,7 @@
 """A forecast with all that explains it, as the command prints it and the page shows it."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -30,18 +31,51 @@ class Outlook:
     parts: pd.DataFrame
     known: pd.DataFrame | None = None
 
+    @classmethod
+    def of(
+        cls,
+        forecaster: Forecaster,
+        horizon: int,
+        coverage: float,
+        known: pd.DataFrame | None,
+        *,
+        backtest: Backtest | None = None,
+        series: pd.Series | None = None,
+        times: pd.Index | None = None,
+    ) -> Self:
+        """From where the forecaster stands. Without `times` or dates, the steps are counted from there."""
+        ahead, parts = (
+            forecaster.forecast(horizon, coverage=coverage, known=known),
+            forecaster.parts(horizon, known=known),
+        )
+        if times is None:
+            times = parts.index if forecaster.timeline() else pd.RangeIndex(1, horizon + 1)
+        past = pd.Series(dtype=float) if series is None else series
+        return cls(forecaster, backtest, ahead, times, coverage, past, parts.set_axis(times), known)
+
+    def figure(self, value: float) -> str:
+        """With separators, and empty for a bound that there is none of."""
+        return "" if np.isnan(value) else f"{rounded(value, self.resolution):,.15g}"
+
     @property
     def resolution(self) -> float:
         """The digits that are worth showing."""
-        return float(np.median(np.asarray(self.ahead.high) - np.asarray(self.ahead.low))) / 100
+        widths = np.asarray(self.ahead.high) - np.asarray(self.ahead.low)
+        return (
+            float(np.median(widths[widths > 0]) if (widths > 0).any() else np.abs(self.ahead.values).max() / 100) / 100
+        )
 
     def rows(self) -> list[list[str]]:
         """A header, and each time with its forecast and bounds."""
         rows = [["", self.forecaster.fitted_.name, f"{self.coverage * 100:g}% from", "to"]]
+        resolution = self.resolution
         for time, *figures in zip(calendar.labels(self.times), *map(np.asarray, self.ahead), strict=True):
-            rows.append([time, *(number(rounded(figure, self.resolution)) for figure in figures)])
+            rows.append([time, *("" if np.isnan(x) else number(rounded(x, resolution)) for x in figures)])
         return rows
 
     def assumptions(self) -> list[str]:
         extra = extras_in_use(self.forecaster.fitted_)
-        return [f"Past the first step, {', '.join(extra)} is taken to stay where it is."] if extra else []
+        notes = [f"Past the first step, {', '.join(extra)} is taken to stay where it is."] if extra else []
+        if np.isnan(self.ahead.low).any():
+            notes.append("A forecast has no range where a known input is empty, or beyond what training had.")
+        return notes

@@ -7,16 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import uniform_filter1d
 
-from clearfis import progress
 from clearfis.arrays import Floats, Integers
 from clearfis.forecast.data.cleaning import filled, n_seen
 from clearfis.forecast.denoising import growth, training
-from clearfis.forecast.denoising.autoregression import windows_of
 from clearfis.forecast.denoising.training import Denoiser, History
 from clearfis.forecast.features import Feature
 from clearfis.forecast.fitted import Fitted
 from clearfis.forecast.intervals import GRID, spreads
-from clearfis.forecast.patterns import learner as pattern_learner
 from clearfis.forecast.patterns.constants import USUAL_PERIODS
 from clearfis.forecast.patterns.learner import Learned, Request
 from clearfis.forecast.patterns.parts import Patterns
@@ -25,15 +22,12 @@ from clearfis.forecast.runtime.stream import Stream, remainders
 
 # The filter has many numbers to fit, and is tried on a series of so many readings, or on one with extra series.
 _LEAST_FOR_THE_FILTER = 150
-# It must cut the mean squared error by this share. Its rules are sought if the linear model comes within the second.
-_MARGIN, _WITHIN_REACH = 0.03, 0.2
+# It must cut the mean squared error by this share. It is slow to learn, so a quick look comes first, which may be
+# off by this factor.
+_MARGIN, _LEEWAY = 0.03, 1.15
 # Rules on the recent past can mimic a calendar's season in training, but lose it once the level moves. They take its
 # place only with a gain so large that the season was an accident of a chaotic series.
 _SEASON_MARGIN = 1.0
-# A season that no calendar explains may be a cycle that will drift out of step. The filter may then err this much more.
-_CYCLE_ALLOWANCE = 0.12
-# Else, and behind seasons, rules on the recent past must first leave under this share of the patterns' squared errors.
-_NONLINEAR = 0.9
 _ORIGINS = 150
 
 
@@ -53,11 +47,8 @@ class Candidate(NamedTuple):
     loss: float
 
 
-def learn(readings: Floats, known: pd.DataFrame | None, task: Task) -> Fitted:
+def learn(learned: Learned, task: Task) -> Fitted:
     """The seasons of the result start at the first reading."""
-    progress.report("Finding patterns", 0, 2)
-    with progress.listening(None):
-        learned = pattern_learner.learn(readings, known, task.request)
     alone = task.blank.replace(
         patterns=learned.patterns, spreads=learned.spreads, growth_variance=learned.spreads.variances[0]
     )
@@ -66,10 +57,8 @@ def learn(readings: Floats, known: pd.DataFrame | None, task: Task) -> Fitted:
 
 def _margin(learned: Learned, keeps_patterns: bool, request: Request) -> float:
     """How much better than the patterns the filter must do in training."""
-    periods = learned.patterns.periods
-    if keeps_patterns or not periods:
-        return _MARGIN
-    return _SEASON_MARGIN if set(periods) & {*request.by_calendar, *USUAL_PERIODS} else -_CYCLE_ALLOWANCE
+    main = max((season.pattern for season in learned.patterns.seasons), key=np.var, default=())
+    return _SEASON_MARGIN if not keeps_patterns and len(main) in (*request.by_calendar, *USUAL_PERIODS) else _MARGIN
 
 
 def _with_filter(learned: Learned, task: Task) -> Iterator[Candidate]:
@@ -77,42 +66,30 @@ def _with_filter(learned: Learned, task: Task) -> Iterator[Candidate]:
     count = n_seen(readings)
     if count < (2 * lags + 4 if task.extra.shape[1] else _LEAST_FOR_THE_FILTER) or not patterns.variance:
         return
-    if np.mean(readings[~np.isnan(readings)] == 0) > 0.5:
+    if np.mean(readings[~np.isnan(readings)] == 0) > 0.5 or patterns.has_closed or patterns.delays:
         return
     memory = max(lags, min(task.memory, count // 8))
-    plans: list[tuple[Patterns | None, Floats]] = []
-    if patterns.rules is None and not (task.request.seasons and patterns.seasons):
-        plans.append((None, readings))
-    if patterns.seasons or patterns.rules:
+    plans: list[tuple[Patterns | None, Floats, float]] = []
+    if patterns.calendar is None and not (task.request.seasons and patterns.seasons):
+        plans.append((None, readings, float(np.nanmean(learned.errors[0] ** 2))))
+    if patterns.seasons or patterns.rules or patterns.calendar:
         steady = patterns.replace(remainder_rate=0.0, fading=(0.0, 0.0))
-        left = remainders(steady.rates(), steady.cold(0), steady.inward(readings) - learned.effects)[0]
-        if task.extra.shape[1] or _is_nonlinear(left, memory, patterns.variance, task.request):
-            plans.append((steady, left))
-    for before, series in plans:
+        left = remainders(steady.rates(), steady.cold(0), steady.inward(readings) - learned.effects.totals)[0]
+        plans.append((steady, left, patterns.variance * np.exp(-2 * learned.season_freedom / count)))
+    for before, series, variance in plans:
+        linear, nearest = training.quick_errors(series, memory)
+        # Behind seasons, a line on the recent past only learns by heart what is left of them.
+        hope = (
+            min(linear, nearest) / variance / _LEEWAY if before is None else _LEEWAY * nearest / min(linear, variance)
+        )
+        if not task.extra.shape[1] and hope > np.exp(-_margin(learned, before is not None, task.request)):
+            continue
         is_used = training.helpful_extras(series, task.extra, lags, memory)
         history = History.of(task.blank.name, series, task.extra, lags, memory, is_used)
         if is_used.any():
             history = history.with_fallback(History.of(task.blank.name, series, task.extra, lags, memory, False).bank)
-        linear = _tried(history, history.linear(), before, learned, task)
-        yield linear
-        is_near = linear.loss < _WITHIN_REACH or before is not None
-        if is_near or _is_nonlinear(series, memory, float(np.nanmean(learned.errors[0] ** 2)), task.request):
-            best = training.best_rules(history, task.request.max_rules, task.request.random_state)
-            if best.system.rules:
-                # The choice between the two was made under noise as well, and stands.
-                ruled = _tried(history, best, before, learned, task)
-                yield ruled._replace(loss=min(ruled.loss, linear.loss - 1e-9))
-
-
-def _is_nonlinear(series: Floats, memory: int, variance: float, request: Request) -> bool:
-    windows = windows_of(series[-training.MOST_READINGS :], min(memory, 8) + 1)
-    windows = windows[~np.isnan(windows).any(axis=1)]
-    if len(windows) < _LEAST_FOR_THE_FILTER / 2:
-        return False
-    with progress.listening(None):
-        model = training.LagRegressor(request.max_rules, random_state=request.random_state, n_jobs=1)
-        card = model.fit(windows[:, 1:], windows[:, 0]).system_.scorecard
-    return card is not None and card.ours["mse"] < _NONLINEAR * variance
+        denoiser = training.best_rules(history, task.request.max_rules, task.request.random_state)
+        yield _tried(history, denoiser, before, learned, task)
 
 
 def with_denoiser(blank: Fitted, denoiser: Denoiser, patterns: Patterns | None) -> Fitted:
@@ -123,16 +100,16 @@ def _tried(history: History, denoiser: Denoiser, patterns: Patterns | None, lear
     fitted, readings = with_denoiser(task.blank, history.guarded(denoiser), patterns), learned.readings
     count = n_seen(history.series)
     steps = steps_to(task.request.horizon, n_seen(readings))
-    series = readings if patterns is None else patterns.inward(readings) - learned.effects
+    series = readings if patterns is None else patterns.inward(readings) - learned.effects.totals
     errors = _errors_ahead(fitted, series, task.extra.to_numpy(), steps, len(denoiser.bank.by_lag))
-    own = errors if patterns is None else readings - patterns.outward(series + learned.effects - errors)
+    own = errors if patterns is None else readings - patterns.outward(series + learned.effects.totals - errors)
     is_shared = ~np.isnan(own + learned.errors)
     # Where errors grow with the series, the last few would decide alone, and rules can learn those by heart.
     size = 1.0 if learned.patterns.least is None else _local_size(readings)
     ours, theirs = (np.where(is_shared, (e / size) ** 2, 0.0).sum(axis=1) + 1e-300 for e in (own, learned.errors))
     # Behind patterns the filter also profits from seasons that were fitted to these very readings.
     seasonal = 0.0 if patterns is None else learned.season_freedom
-    loss = weights_of(steps) @ np.log(ours / theirs) + 2 * (denoiser.n_parameters + seasonal) / count
+    loss = weights_of(steps, count) @ np.log(ours / theirs) + 2 * (denoiser.n_parameters + seasonal) / count
     loss += _margin(learned, patterns is not None, task.request)
     measured = np.nansum(errors**2, axis=1) / np.maximum((~np.isnan(errors)).sum(axis=1), 1)
     # Beyond the steps that were measured, errors grow as a linear model's would.

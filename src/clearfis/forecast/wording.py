@@ -4,12 +4,15 @@ import numpy as np
 import pandas as pd
 
 from clearfis.arrays import Floats
-from clearfis.digits import number, roughly, rounded, signed
+from clearfis.digits import counted, factor, number, roughly, rounded, signed
 from clearfis.forecast.data.timeline import Timeline
+from clearfis.forecast.effects.calendar import Calendar, Occasion
 from clearfis.forecast.features import CHANGE, TREND, Feature, lag_name
 from clearfis.forecast.fitted import Filter, Fitted, Frame
 from clearfis.forecast.patterns.parts import Patterns
 from clearfis.forecast.runtime.stream import State
+from clearfis.kernels.series.patterns import CLOSED
+from clearfis.tables.time.schedule import DAY
 from clearfis.text.layout import section
 from clearfis.text.rules import listing
 
@@ -28,16 +31,20 @@ _STEP_NAMES = {
     1 / 24: "hour",
     1: "day",
     7: "week",
+    15.21875: "half-month",
     30.4375: "month",
     91.3125: "quarter",
     365.25: "year",
 }
 # A longer season is summed up by its highest and its lowest.
 _LONGEST_LISTED = 24
+_ABOUT_SMOOTHING = "Smoothed over n means that at each step, what acts moves 1/n of the way to the delayed value."
 
 
 def describe(fitted: Fitted, state: State, dated: Timeline | None) -> str:
     sections = [section("The parts of the forecast", part_sentences(fitted, state, dated))]
+    if fitted.patterns and fitted.calendar:
+        sections.append(section("The calendar", calendar_sentences(fitted.patterns)))
     if (rules := fitted.known_rules) is not None:
         _, *lines = listing.rules_text(rules).splitlines()
         sections.append("\n".join(["Rules on the known inputs", *lines]))
@@ -55,8 +62,9 @@ def part_sentences(fitted: Fitted, state: State, dated: Timeline | None) -> list
     if patterns is not None and state.patterns is not None:
         now, step = state.patterns.now[0], _step_name(dated)
         parts = ["a level", *["a season", "a second season"][: len(patterns.seasons)]]
+        parts += ["the calendar"] if patterns.calendar else []
         parts += ["the rules on known inputs"] if patterns.rules else []
-        parts += ["a remainder"] if any(patterns.fading) or fitted.fuzzifier else []
+        parts += ["a recent departure"] if any(patterns.fading) or fitted.fuzzifier else []
         if len(parts) > 1:
             how = "sum" if patterns.least is None else "product"
             sentences.append(f"The forecast of {fitted.name} is the {how} of {', '.join(parts[:-1])} and {parts[-1]}.")
@@ -67,6 +75,8 @@ def part_sentences(fitted: Fitted, state: State, dated: Timeline | None) -> list
         if any(patterns.fading):
             sentences.append(_remainder_sentence(patterns, float(now["remainder"])))
         sentences.append(f"The level takes on {patterns.level_rate:.0%} of each error.")
+        sentences += [f"{delay}." for delay in patterns.delays]
+        sentences += [_ABOUT_SMOOTHING] * any(delay.smoothing > 1 for delay in patterns.delays)
     elif isinstance(fitted.fuzzifier, Filter) and fitted.spreads is not None:
         sentences.append(f"The recent values of {fitted.name} forecast it better than a level, a trend and seasons do.")
     if fitted.floor is not None and (patterns is None or patterns.least is None):
@@ -88,7 +98,7 @@ def extras_in_use(fitted: Fitted) -> list[str]:
 
 
 def _step_name(dated: Timeline | None) -> str:
-    if dated is not None and dated.in_working_days:
+    if dated is not None and dated.schedule and dated.step_length == DAY:
         return "working day"
     days = None if dated is None else dated.step_length / pd.Timedelta(days=1)
     return next((name for length, name in _STEP_NAMES.items() if days and np.isclose(days, length)), "step")
@@ -125,31 +135,60 @@ def _remainder_sentence(patterns: Patterns, remainder: float) -> str:
     first, second = patterns.fading
     before = f", {'less' if second < 0 else 'plus'} {number(abs(second))} times the one before that" if second else ""
     now = _effect(patterns, remainder)
-    return f"Remainder {now}, which fades: each is {number(first)} times the last{before}."
+    return f"Recent departure from the other parts {now}, which fades: each is {number(first)} times the last{before}."
 
 
 def _season_sentence(patterns: Patterns, pattern: Floats, dated: Timeline | None) -> str:
     names, order = place_names(len(pattern), dated)
     step = _step_name(dated)
     start = f"Season of {len(pattern)} {step}s" + (", from the next" if dated is None else "")
+    is_closed = pattern == CLOSED
+    closed = f" At {'the other ' * (len(pattern) <= _LONGEST_LISTED)}{counted(is_closed.sum(), step)} it is always 0."
+    closed *= bool(is_closed.any())
     if len(pattern) <= _LONGEST_LISTED:
-        return f"{start}: {', '.join(f'{names[place]} {_effect(patterns, pattern[place])}' for place in order)}."
-    high, low = (
-        f"{_effect(patterns, pattern[place])} at {names[place]}" for place in (pattern.argmax(), pattern.argmin())
-    )
-    return f"{start}: at most {high}, and at least {low}."
+        listed = (f"{names[place]} {_effect(patterns, pattern[place])}" for place in order if not is_closed[place])
+        return f"{start}: {', '.join(listed)}.{closed}"
+    ends = pattern.argmax(), np.where(is_closed, np.inf, pattern).argmin()
+    high, low = (f"{_effect(patterns, pattern[place])} at {names[place]}" for place in ends)
+    return f"{start}: at most {high}, and at least {low}.{closed}"
+
+
+def calendar_sentences(patterns: Patterns) -> list[str]:
+    """The year's curve, and a line for each holiday or day. The numbers are exact."""
+    calendar = patterns.calendar or Calendar()
+
+    def size(effect: float) -> str:
+        return signed(effect) if patterns.least is None else f"x{factor(effect)}"
+
+    def piece(own: Occasion) -> str:
+        unit = "week" if calendar.in_weeks else "day"
+        when = f"{counted(abs(own.offset), unit)} {'before' if own.offset < 0 else 'after'}"
+        when = f"{when} " if own.offset else "in its week " * calendar.in_weeks
+        return f"{when}{size(own.effect)}" + (own.on and f" on a {own.on}")
+
+    sentences, by_name = [], dict[str, list[str]]()
+    if calendar.year:
+        months = pd.date_range("2001", periods=len(calendar.year), freq="MS").month_name()
+        peaks = ", ".join(f"{month} {size(effect)}" for month, effect in zip(months, calendar.year, strict=True))
+        sentences.append(f"The year is a curve through the middle of each month: {peaks}.")
+    for occasion in calendar.occasions:
+        by_name.setdefault(occasion.name, []).append(piece(occasion))
+    sentences += [f"{name[0].upper()}{name[1:]}: {'; '.join(pieces)}." for name, pieces in by_name.items()]
+    return sentences + ["Where several of these fall together, all of them count."] * (len(by_name) > 1)
 
 
 def place_names(period: int, dated: Timeline | None) -> tuple[list[str], list[int]]:
     """Names for a season's places from the next step on, and those places in the calendar's order."""
     if dated is not None and dated.kind != "durations":
-        times, days = dated.following(period), period * (dated.step_length / pd.Timedelta(days=1))
-        clock = "" if dated.step_length >= pd.Timedelta(days=1) else " %H:%M"
+        times, days = dated.following(period), period * (dated.step_length / DAY)
+        if dated.schedule and period in dated.periods:
+            days = 7 if period == dated.periods[-1] else 1
+        clock = "" if dated.step_length >= DAY else " %H:%M"
         if 360 < days < 370:
             by_period = {4: [f"Q{time.quarter}" for time in times], 12: list(times.month_name())}
             names = by_period.get(period) or [f"{time.day} {time.month_name()}" for time in times]
             return names, np.argsort(times.day_of_year, kind="stable").tolist()
-        if np.isclose(days, 7) or (dated.in_working_days and period == 5):
+        if np.isclose(days, 7):
             names = [f"{time.day_name()}{time.strftime(clock)}" for time in times]
             return names, np.lexsort((times.hour, times.day_of_week)).tolist()
         if np.isclose(days, 1):

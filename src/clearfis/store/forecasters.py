@@ -10,6 +10,8 @@ from clearfis.errors import ClearfisError
 from clearfis.files import PathLike
 from clearfis.forecast import ADONiSForecaster, CompactForecaster, Forecaster
 from clearfis.forecast.data.timeline import Timeline
+from clearfis.forecast.effects.calendar import Calendar, Holiday, Occasion
+from clearfis.forecast.effects.delays import Delay
 from clearfis.forecast.features import Feature, features_by_name
 from clearfis.forecast.fitted import Filter, Fitted, Frame
 from clearfis.forecast.intervals import Spreads
@@ -27,19 +29,26 @@ CLASSES: Classes = {
     v3.Patterns: Patterns,
     v2.Spreads: Spreads,
     v3.Fitted: Fitted,
-    v2.Timeline: Timeline,
+    v3.Timeline: Timeline,
+    v3.Delay: Delay,
+    v3.Holiday: Holiday,
+    v3.Occasion: Occasion,
+    v3.Calendar: Calendar,
 }
 _CONVERTER = Converter(CLASSES)
 
 
 def save(forecaster: Forecaster, path: PathLike) -> None:
+    model_file.write(path, "forecaster", record_of(forecaster))
+
+
+def record_of(forecaster: Forecaster) -> v3.Forecaster:
     state = {
         name: tuple(None if math.isnan(value) else value for value in array.ravel().tolist())
         for name, array in named_arrays(forecaster.state())
     }
     fitted, timeline = map(_CONVERTER.to_record, (forecaster.fitted_, forecaster.position()))
-    record = v3.Forecaster(fitted, state, _parameters(forecaster), timeline)
-    model_file.write(path, "forecaster", record)
+    return v3.Forecaster(fitted, state, _parameters(forecaster), timeline)
 
 
 def _parameters(forecaster: Forecaster) -> v3.CompactParameters | v3.ADONiSParameters:

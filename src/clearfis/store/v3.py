@@ -1,9 +1,11 @@
 """Version 3 of the model file. It shares the records that are as in earlier versions."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from clearfis.store import v2
 from clearfis.store.v1 import Record
+
+Cell: TypeAlias = str | bool | int | float | None
 
 
 class NumericInput(v2.NumericInput, tag="numeric"):
@@ -67,8 +69,39 @@ class System(v2.System):
     notes: tuple[str, ...] = ()
 
 
+class Delay(Record):
+    input: str
+    dead: int
+    smoothing: int = 1
+
+
+class Holiday(Record):
+    name: str
+    days: tuple[int, ...]
+
+
+class Occasion(Record):
+    name: str
+    offset: int = 0
+    on: str = ""
+    effect: float = 0.0
+
+
+class Calendar(Record):
+    year: tuple[float, ...] = ()
+    occasions: tuple[Occasion, ...] = ()
+    holidays: tuple[Holiday, ...] = ()
+    in_weeks: bool = False
+
+
 class Patterns(v2.Patterns):
     rules: System | None = None
+    delays: tuple[Delay, ...] = ()
+    calendar: Calendar | None = None
+
+
+class Timeline(v2.Timeline):
+    slots: tuple[int, ...] = ()
 
 
 class Fitted(v2.Fitted):
@@ -78,6 +111,8 @@ class Fitted(v2.Fitted):
 
 class CompactParameters(v2.CompactParameters, tag="compact"):
     system: System | None
+    holidays: str | None = None
+    max_delay: int = 0
 
 
 class ADONiSParameters(v2.ADONiSParameters, tag="adonis"):
@@ -87,6 +122,36 @@ class ADONiSParameters(v2.ADONiSParameters, tag="adonis"):
 class Forecaster(v2.Forecaster):
     fitted: Fitted
     parameters: CompactParameters | ADONiSParameters
+    timeline: Timeline | None = None
 
 
-KINDS: dict[str, type[Record]] = {"system": System, "forecaster": Forecaster}
+class Backtest(Record):
+    train_steps: int
+    n_steps: int
+    errors: dict[str, dict[str, float]]
+    horizon: int
+    origins: int
+    coverage: float
+    rival: str
+    size: float
+
+
+class Member(Record):
+    """`known` has the inputs for the `horizon`, by column."""
+
+    name: tuple[Cell, ...]
+    forecaster: Forecaster
+    horizon: int
+    coverage: float
+    known: dict[str, tuple[Cell, ...]]
+    backtest: Backtest | None
+    borrows: bool
+
+
+class Run(Record):
+    by: tuple[str, ...]
+    members: tuple[Member, ...]
+    failures: tuple[tuple[tuple[Cell, ...], str], ...] = ()
+
+
+KINDS: dict[str, type[Record]] = {"system": System, "forecaster": Forecaster, "run": Run}

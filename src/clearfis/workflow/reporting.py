@@ -3,8 +3,10 @@
 from typing import Any
 
 from clearfis.endings import check_page_name
+from clearfis.errors import ClearfisError
 from clearfis.files import PathLike
 from clearfis.forecast import Forecaster
+from clearfis.forecast.many import Outlooks
 from clearfis.report import write_report
 from clearfis.system import FuzzySystem
 from clearfis.tables.model_inputs import open_for
@@ -13,7 +15,12 @@ from clearfis.tables.time.series import read_series
 
 
 def report_file(
-    model: FuzzySystem | Forecaster, path: PathLike | None, output: PathLike, *, show_rows: bool = False, **reading: Any
+    model: FuzzySystem | Forecaster | Outlooks,
+    path: PathLike | None,
+    output: PathLike,
+    *,
+    show_rows: bool = False,
+    **reading: Any,
 ) -> None:
     """Write the HTML page about a model, as `clearfis report` does.
 
@@ -51,4 +58,6 @@ def report_file(
     elif path is not None and isinstance(model, Forecaster):
         fitted = model.fitted_
         X = read_series(path, [fitted.name, *fitted.extra], known=fitted.known, schema=fitted.schema, **reading)
+    elif path is not None:
+        raise ClearfisError("A run of many series holds its own tests, and its page takes no data.")
     write_report(model, output, X, y, show_rows=show_rows)

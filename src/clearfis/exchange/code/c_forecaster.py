@@ -8,19 +8,36 @@ from clearfis.errors import ClearfisError
 from clearfis.exchange.code import c_system
 from clearfis.exchange.code.c_text import TEMPLATES
 from clearfis.exchange.names import identifiers
+from clearfis.forecast.data.timeline import Timeline
 from clearfis.forecast.data.validation import LARGEST_LOG
+from clearfis.forecast.effects.calendar import YEARS_AHEAD
 from clearfis.forecast.features import CHANGE
 from clearfis.forecast.fitted import Filter, Fitted, Frame
-from clearfis.forecast.observations import read_positions
 from clearfis.forecast.runtime.engine import compiled_rules
 from clearfis.forecast.runtime.fuzzifiers import FilterStream
+from clearfis.forecast.runtime.known import read_positions
 from clearfis.forecast.runtime.stream import State
 from clearfis.kernels.series import filtering, frames, patterns
+from clearfis.tables.time.calendar import labels
+from clearfis.tables.time.schedule import DAY
 from clearfis.text.rules.listing import rule_text
 
+# The effects of the calendar are written out for so many steps.
+DATED_STEPS = 10_000
 
-def render(fitted: Fitted, state: State, name: str) -> str:
+
+def render(fitted: Fitted, state: State, dated: Timeline | None, name: str) -> str:
+    delays = {delay.input: delay for delay in fitted.patterns.delays} if fitted.patterns else {}
+    if fitted.calendar and dated is None:
+        raise ClearfisError("this forecaster has a calendar, and has not known the date since it was reset")
+    times = (
+        dated.following(min(DATED_STEPS, 365 * YEARS_AHEAD * DAY // dated.step_length))
+        if fitted.calendar and dated
+        else None
+    )
     name, rules = identifiers([name], "model")[0].lower(), fitted.known_rules
+    inputs, read = list(enumerate(rules.inputs)) if rules else [], read_positions(rules) if rules else []
+    position = {variable.name: n for n, variable in inputs}
     common = {
         "name": name,
         "fitted": fitted,
@@ -29,7 +46,10 @@ def render(fitted: Fitted, state: State, name: str) -> str:
         "smoothing": vars(patterns) | {"LARGEST_LOG": LARGEST_LOG},
         # The effects are wanted on the scale on which the parts add up.
         "known_code": rules and c_system.render(rules.replace(loss=None), f"{name}_known"),
-        "known_read": read_positions(rules) if rules else [],
+        "known_read": [n for n, v in inputs if n in read and not (v.name in delays and delays[v.name].dead)],
+        "delays": [(position[name], delay) for name, delay in delays.items()],
+        "times": None if times is None else labels(times[[0, -1]]),
+        "by_date": fitted.calendar.effects(times) if fitted.calendar else None,
         "texts": [rule_text(fitted.system, rule) for rule in fitted.system.rules],
     }
     if isinstance(fitted.fuzzifier, Filter):

@@ -8,7 +8,7 @@ import pandas as pd
 from clearfis.digits import counted
 from clearfis.errors import ClearfisError
 from clearfis.forecast.data.timeline import NUMBERS, Timeline
-from clearfis.tables.time.calendar import WOBBLE
+from clearfis.tables.time.schedule import WOBBLE
 
 _LONGEST_GAP = 100_000
 _DAY = pd.Timedelta(days=1)
@@ -43,6 +43,18 @@ class Clock:
         self._order = order if order in ("day-first", "month-first") else self._order
         return round(steps) - 1
 
+    def steps_to(self, time: Any) -> int:
+        """1 for the time of the next reading."""
+        steps = self._steps_ahead(self._comparable(time))
+        if not abs(steps - round(steps, 0)) <= WOBBLE or steps > _LONGEST_GAP:
+            raise ClearfisError(f"{time} is not one of the forecaster's next {_LONGEST_GAP:,} steps.")
+        return round(steps)
+
+    def position(self) -> Timeline | None:
+        """Just before the latest time, unless that came before the end of training."""
+        elapsed = self._timeline.steps_between(self._origin, self._latest) - 1
+        return self._timeline.replace(elapsed=round(elapsed)) if elapsed > -WOBBLE else None
+
     def _steps_ahead(self, time: Any) -> float:
         return 1.0 if self._latest is None else self._timeline.steps_between(self._latest, time) - self.steps_since
 
@@ -73,5 +85,6 @@ class Clock:
             return time
         if time.tz is None or origin.tz is None:
             time = time.tz_localize(origin.tz, ambiguous=True, nonexistent="shift_forward")
+        time = time if origin.tz is None else time.tz_convert(origin.tz)
         is_by_day = timeline.step_length >= _DAY and origin == origin.normalize()
         return time.normalize() if is_by_day else time

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
 from clearfis import progress
 from clearfis.arrays import Floats
@@ -31,7 +32,7 @@ _TRIAL_DECIBELS = 8.0
 _VARIANCE_FACTORS = (0.25, 1.0, 4.0, 16.0)
 # Rounding the linear model may add this share to the variance of its errors.
 _ROUNDING_LOSS = 0.002
-_LEAST_STEPS_FOR_RULES = 20
+_LEAST_STEPS_FOR_RULES, _NEIGHBOURS = 20, 10
 
 
 class Denoiser(NamedTuple):
@@ -221,6 +222,24 @@ def _with_rules(history: History, max_rules: int, random_state: Any) -> Iterator
         for factor in _VARIANCE_FACTORS:
             bank = history.bank.replace(rule_variance=factor * error, adds_linear=adds_linear)
             yield Denoiser(bank, system, features, 0), size
+
+
+def quick_errors(series: Floats, memory: int) -> tuple[float, float]:
+    """About the mean squared errors that the recent past allows one step ahead: by a line, and by its nearest likes."""
+    windows = windows_of(series[-MOST_READINGS:], memory + 1)
+    windows = windows[~np.isnan(windows).any(axis=1)]
+    if len(windows) < 4 * max(memory, _NEIGHBOURS):
+        return np.inf, np.inf
+    goal, past = windows[:, 0], np.column_stack([np.ones(len(windows)), windows[:, 1:]])
+    left = goal - past @ np.linalg.lstsq(past, goal)[0]
+    linear, errors = np.mean(left**2) * (len(goal) + memory) / (len(goal) - memory), []
+    for depth in (1, 2, 4):
+        recent = windows[:, 1 : depth + 1]
+        likes = KDTree(recent).query(recent, _NEIGHBOURS + 1)[1]
+        # Among equal windows, a window need not be the first of its own likes.
+        is_other = likes != np.arange(len(goal))[:, None]
+        errors += [np.mean((own - np.average(own[likes], 1, is_other)) ** 2) for own in (goal, left)]
+    return float(linear), float(min(errors))
 
 
 def helpful_extras(series: Floats, extra: pd.DataFrame, lags: int, memory: int) -> Any:

@@ -39,7 +39,7 @@ class Columns(NamedTuple):
 
     def past_and_future(self) -> tuple["Columns", "Columns"]:
         """Split after the last reading. Only known inputs have a future."""
-        end = len(self.series) - (0 if self.known is None else int(self.series.notna().to_numpy()[::-1].argmax()))
+        end = len(self.series) if self.known is None else int(np.flatnonzero(self.series.notna()).max(initial=-1)) + 1
         return self.take(slice(end)), self.take(slice(end, None))
 
     def undated(self) -> "Columns":
@@ -54,7 +54,8 @@ class Columns(NamedTuple):
 class Backtest:
     """`errors` has the RMSE and MAE of each method over all steps of the `horizon`, from so many `origins`.
 
-    `coverage` is the share of readings that the intervals held. `steps` is the one-step table for the scored readings.
+    `coverage` is the share of readings that the intervals held. `steps` is the one-step table for the scored readings,
+    and `size` is their mean absolute value.
     """
 
     train_steps: int
@@ -64,6 +65,12 @@ class Backtest:
     origins: int
     coverage: float
     rival: str
+    size: float
+
+    @property
+    def miss(self) -> float:
+        """Our mean absolute error over that of a forecast of 0."""
+        return self.errors[OURS]["mae"] / self.size if self.size else 0.0
 
     @property
     def rival_in_words(self) -> str:
@@ -100,7 +107,7 @@ def backtest(
     except ClearfisError:
         return None
     # Reading dates again at every origin would cost more than the forecasts.
-    forecaster.resume(forecaster.fitted_, forecaster.state())
+    forecaster.resume(forecaster.fitted_, forecaster.state(), forecaster.fitted_.calendar and forecaster.position())
     later = data.take(slice(split, None)).undated()
     horizon = min(horizon, len(later.series))
     count = int(np.clip(_MOST_FORECASTS // horizon, 3, _MOST_ORIGINS))
@@ -108,7 +115,8 @@ def backtest(
     forecasts, steps = [], []
     for origin, following in zip(origins, [*origins[1:], len(later.series)], strict=True):
         ahead, passed = later.take(slice(origin, origin + horizon)), later.take(slice(origin, following))
-        forecasts.append(forecaster.forecast(horizon, coverage=coverage, known=ahead.known))
+        with warnings.catch_warnings(action="ignore"):
+            forecasts.append(forecaster.forecast(horizon, coverage=coverage, known=ahead.known))
         steps.append(forecaster.extend(passed.series, passed.extra, known=passed.known))
     values, low, high = np.transpose(forecasts, (1, 0, 2))
     actual = readings[split + np.add.outer(origins, np.arange(horizon))]
@@ -121,10 +129,10 @@ def backtest(
     rival = "seasonal naive" if period > 1 else "the last reading"
     misses = {OURS: (actual - values)[is_scored], rival: (actual - naive)[is_scored]}
     misses |= {ONE_STEP: (table["reading"] - table["forecast"]).dropna().to_numpy()} if horizon > 1 else {}
-    held = float(((low <= actual) & (actual <= high))[is_scored].mean())
-    return Backtest(
-        split, table, {name: sizes(own) for name, own in misses.items()}, horizon, len(origins), held, rival
-    )
+    # A forecast without an interval promised nothing.
+    held = float(((low <= actual) & (actual <= high))[is_scored].sum() / max((is_scored & ~np.isnan(low)).sum(), 1))
+    errors = {name: sizes(own) for name, own in misses.items()}
+    return Backtest(split, table, errors, horizon, len(origins), held, rival, sizes(actual[is_scored])["mae"])
 
 
 def _naive(readings: Floats, period: int, origins: Any, horizon: int) -> Floats:

@@ -49,7 +49,7 @@ def baselines(forecaster: Forecaster, readings: Any, extra: Any = None) -> pd.Da
         linear = (
             bank.replace(rule_variance=bank.process_variance, adds_linear=True) if isinstance(bank, Filter) else None
         )
-        patterns = fitted.patterns and fitted.patterns.replace(rules=None)
+        patterns = fitted.patterns and fitted.patterns.replace(rules=None, delays=(), calendar=None)
         plain = fitted.replace(
             system=no_rules(fitted.name), features=[Feature(0, 0)], fuzzifier=linear, patterns=patterns
         )

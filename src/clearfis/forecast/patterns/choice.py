@@ -1,15 +1,18 @@
 """Choosing among the forms of the patterns, and between adding and multiplying them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from clearfis.arrays import Floats
-from clearfis.forecast.data.cleaning import without_wild
-from clearfis.forecast.patterns import constants, seasons
+from clearfis.forecast.data.cleaning import n_seen, without_wild
+from clearfis.forecast.effects.drivers import Effects
+from clearfis.forecast.patterns import constants
 from clearfis.forecast.patterns.profiles import profiles_of
 from clearfis.forecast.patterns.smoothing_rates import Form, Trial, tuned
+
+_SLIP = 3.0
 
 
 class Scale(NamedTuple):
@@ -39,43 +42,50 @@ class Choice(NamedTuple):
     scale: Scale
     trial: Trial
     cost: float
+    effects: Effects
 
 
 def scales(readings: Floats) -> list[Scale]:
     return [Scale.of(readings, in_logs) for in_logs in (False, True) if not in_logs or np.nanmin(readings) > 0]
 
 
-def season_sets(readings: Floats, by_calendar: Sequence[int]) -> list[tuple[int, ...]]:
-    return seasons.candidates(scales(readings)[-1].inward(readings), by_calendar)
+def tried(
+    readings: Floats, scale: Scale, sets: Mapping[tuple[int, ...], float], horizon: int, effects: Effects
+) -> list[Choice]:
+    """The forms with these sets of seasons, which have these charges, once the effects are taken off."""
+    series = scale.inward(readings) - effects.totals / scale.spread
+
+    calm = effects.rules is not None
+
+    def scored(trial: Trial) -> Choice:
+        return Choice(scale, trial, _cost(trial, scale, readings) + effects.charge + sets[trial.form.periods], effects)
+
+    choices = [
+        scored(tuned(series, Form(periods), profiles_of(series, periods), horizon, calm=calm)) for periods in sets
+    ]
+    choices.sort(key=lambda choice: choice.cost)
+    # A trend or a remainder seldom changes which seasons are best, but may do their work for them.
+    hopeful = [own.trial for rank, own in enumerate(choices) if rank < 2 or not own.trial.form.periods]
+    for trial in hopeful if n_seen(readings) >= constants.LEAST_FOR_MORE else ():
+        forms = [trial.form._replace(order=1), trial.form._replace(has_trend=True), trial.form._replace(order=2)]
+        # A soft sensor may get its readings far more seldom than in training, which would set the others swinging.
+        choices += [
+            scored(tuned(series, f, trial.profiles, horizon, trial, calm)) for f in forms[: 1 if effects.delays else 3]
+        ]
+    return choices
 
 
-def best(
-    readings: Floats,
-    scale: Scale,
-    sets: Sequence[tuple[int, ...]],
-    usual: Sequence[int],
-    horizon: int,
-    effects: Floats | float = 0.0,
-) -> Choice:
-    """The best form with one of these sets of seasons. `effects` are taken off first, on the trial's scale."""
-    series, count = scale.inward(readings) - effects, np.count_nonzero(~np.isnan(readings))
-    choices = []
-    for periods in sets:
-        profiles = profiles_of(series, periods)
-        trials = [tuned(series, Form(periods), profiles, horizon)]
-        if count >= constants.LEAST_FOR_MORE:
-            forms = Form(periods, has_trend=True), Form(periods, order=1), Form(periods, order=2)
-            trials += [tuned(series, form, profiles, horizon, trials[0]) for form in forms]
-        is_nested = len(periods) == 2 and periods[1] % periods[0] == 0
-        charge = sum(_charge(period, usual) for period in periods[is_nested:])
-        choices += [Choice(scale, t, _cost(t, scale, readings) + charge) for t in trials]
-    return min(choices, key=lambda choice: choice.cost)
-
-
-def _charge(period: int, usual: Sequence[int]) -> float:
-    """What a season may gain by luck. That grows with the number of harmonics from which the strong ones are kept."""
-    by_luck = constants.SEASON_COST * np.sqrt(max(period / 12, 1.0))
-    return float(by_luck + constants.UNUSUAL_COST * (period not in (*usual, *constants.ALWAYS_TRIED)))
+def best(choices: Sequence[Choice]) -> Choice:
+    """A short series without seasons or effects cannot tell forms apart, and does best on a damped trend."""
+    cheapest = min(choices, key=lambda choice: choice.cost)
+    is_bare = not cheapest.trial.form.periods and not cheapest.effects.charge
+    if not is_bare or (count := n_seen(cheapest.trial.search.series)) >= constants.LONG_SERIES:
+        return cheapest
+    # A series that comes back to its level has paid enough to show that.
+    form = cheapest.trial.form if cheapest.trial.form.order else Form((), has_trend=True)
+    plain = (own for own in choices if own.trial.form == form and not own.scale.in_logs and not own.effects.charge)
+    own = next(plain, cheapest)
+    return own if own.cost + 2 * count * np.log(constants.OVERWHELMING) < cheapest.cost else cheapest
 
 
 def _cost(trial: Trial, scale: Scale, readings: Floats) -> float:
@@ -89,10 +99,14 @@ def _cost(trial: Trial, scale: Scale, readings: Floats) -> float:
         np.nanmean(e**2, axis=1) + 1e-300
         for e in (scale.own_errors(trial.errors, readings), scale.spread * trial.errors)
     )
-    share = count / (count + constants.LENGTH_FOR_OWN_UNITS)
+    share = count / (count + constants.LONG_SERIES)
     return float(cost + (1 - share) * by_jacobian + share * trial.search.weights @ np.log(own / logs))
 
 
-def without_hidden_wild(readings: Floats, choice: Choice) -> Floats:
-    """Without the wild readings that stand out only once the seasons are taken off."""
-    return np.where(np.isnan(without_wild(choice.trial.search.series)), np.nan, readings)
+def without_wild_readings(readings: Floats, choice: Choice) -> Floats:
+    """Without those that stand out once the seasons and the effects are taken off."""
+    left, tame = choice.trial.search.series, without_wild(readings)
+    # Where a season has come only once, a peak is believed unless it looks like a slip of the pen.
+    is_slip = (readings > _SLIP * np.nanmax(np.abs(tame))) | (readings < np.nanmin(tame) / _SLIP)
+    is_wild = np.where(np.isnan(left), np.isnan(tame) & is_slip, np.isnan(without_wild(left)))
+    return np.where(is_wild, np.nan, readings)

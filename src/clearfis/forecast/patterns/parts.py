@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from clearfis.arrays import Floats
 from clearfis.forecast.data.validation import LARGEST_LOG
+from clearfis.forecast.effects.calendar import Calendar
+from clearfis.forecast.effects.delays import Delay
 from clearfis.kernels.series import patterns as kernel
-from clearfis.system import FuzzySystem
+from clearfis.system import FuzzySystem, NumericInput
 from clearfis.system.value import Value, require
 
 MAX_PERIOD = 10_000
@@ -26,12 +29,12 @@ class Season(Value, frozen=True):
         require(0 <= self.rate <= 1, "a season's rate must lie from 0 to 1")
 
 
-class Patterns(Value, frozen=True):
+class Patterns(Value, frozen=True, dict=True):
     """The rates of `kernels.patterns`, and the seasons as training left them.
 
     With `least`, the parts multiply: they add up to the logarithm of a reading, which counts as at least that much.
     `variance` is that of the errors in training, and only one beyond `limit` can be wild. `rules` give the effect of
-    the inputs that are known ahead.
+    the inputs that are known ahead, after any `delays`, and the `calendar` that of the date.
     """
 
     level_rate: float
@@ -46,6 +49,8 @@ class Patterns(Value, frozen=True):
     seasons: tuple[Season, ...] = ()
     least: float | None = None
     rules: FuzzySystem | None = None
+    delays: tuple[Delay, ...] = ()
+    calendar: Calendar | None = None
 
     def _check(self) -> None:
         rates = self.level_rate, self.trend_rate, self.damping, self.remainder_rate
@@ -57,6 +62,13 @@ class Patterns(Value, frozen=True):
         require(len(self.seasons) <= 2, "a forecaster has two seasons at most")
         is_sum = self.rules is None or (self.rules.inference.kind == "sum" and len(self.rules.outputs) == 1)
         require(is_sum, "the rules on known inputs must be a weighted sum")
+        numbers = {v.name for v in self.rules.inputs if isinstance(v, NumericInput)} if self.rules else set()
+        require({delay.input for delay in self.delays} <= numbers, "only a number that the rules read has a delay")
+
+    @cached_property
+    def has_closed(self) -> bool:
+        """Whether some place in a season has always been 0."""
+        return any(kernel.CLOSED in season.pattern for season in self.seasons)
 
     @property
     def periods(self) -> tuple[int, ...]:
@@ -65,6 +77,11 @@ class Patterns(Value, frozen=True):
     def inward(self, readings: Any) -> Any:
         """Onto the scale on which the parts add up."""
         return readings if self.least is None else np.log(np.maximum(readings, self.least))
+
+    def without(self, readings: Any, effects: Any) -> Any:
+        """The readings on that scale, less the effects. A 0 that an effect would lift must not open a closed place."""
+        left = self.inward(readings) - effects
+        return np.where((readings == 0) & (effects < 0), np.nan, left) if self.has_closed else left
 
     def outward(self, sums: Any) -> Any:
         return sums if self.least is None else np.exp(np.minimum(sums, LARGEST_LOG))
@@ -77,6 +94,7 @@ class Patterns(Value, frozen=True):
         rates["periods"] = padded(self.periods, 1)
         rates["seasons"] = padded([season.rate for season in self.seasons], 0.0)
         rates["seeking_steps"] = self.seeking_steps
+        rates["zero"] = self.inward(0.0) if self.has_closed else kernel.CLOSED
         return rates
 
     @property

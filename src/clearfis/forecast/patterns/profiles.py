@@ -14,7 +14,8 @@ from clearfis.forecast.patterns import constants
 class Profiles(NamedTuple):
     """Each season's pattern from place 0, and at each step the sum of the patterns as the other cycles show them.
 
-    `freedom` is how many numbers each pattern amounts to.
+    That sum is NaN at a place that the series has not come round to again. `freedom` is how many numbers
+    each pattern amounts to.
     """
 
     patterns: list[Floats]
@@ -54,7 +55,7 @@ def _profile(series: Floats, period: int) -> tuple[Floats, Floats, float]:
     is_known = ~np.isnan(cycles)
     counts, values = is_known.sum(axis=0), np.nan_to_num(cycles)
     mean = values.sum(axis=0) / np.maximum(counts, 1)
-    n_cycles = max(counts.mean(), 1.5)
+    n_cycles = max(counts[counts > 0].mean(), 1.1) if counts.any() else 2.0
     spectrum = np.fft.rfft(mean)
     noise = (np.abs(np.fft.rfft((values - mean) * is_known)) ** 2).sum(axis=0) / (n_cycles * (n_cycles - 1))
     power = np.abs(spectrum) ** 2 + 1e-300
@@ -67,4 +68,5 @@ def _profile(series: Floats, period: int) -> tuple[Floats, Floats, float]:
     gains[0] = 0.0
     others = np.where(counts - is_known > 0, (values.sum(axis=0) - values) / np.maximum(counts - is_known, 1), 0.0)
     unseen = np.fft.irfft(gains * np.fft.rfft(others), period).ravel()[: len(series)]
+    unseen[max(len(series) - period, 0) : period] = np.nan
     return np.fft.irfft(gains * spectrum, period), unseen, float(min(2 * gains.sum(), period - 1))

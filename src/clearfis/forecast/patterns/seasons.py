@@ -1,84 +1,76 @@
-"""Finding the lengths of a series' seasons."""
+"""Which lengths of season are worth a trial. The trial, with its charge, decides."""
 
-import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
-import pandas as pd
-from scipy.special import fdtrc
 
 from clearfis.arrays import Floats, Integers
 from clearfis.forecast.data.cleaning import filled
 from clearfis.forecast.patterns import constants
-from clearfis.forecast.patterns.parts import MAX_PERIOD
 from clearfis.forecast.patterns.profiles import moving_level
 from clearfis.kernels.series.periods import between_places
 
 
-def candidates(series: Floats, by_calendar: Sequence[int]) -> list[tuple[int, ...]]:
-    """The sets of seasons that are worth a trial, from the values and from those that the calendar suggests."""
+def least_length(period: int) -> int:
+    """A season that the calendar or the user names takes one cycle, and enough of a second to check it against."""
+    return period + max(period // 6, min(period, 3))
+
+
+def candidates(series: Floats, by_calendar: Sequence[int], longest: int) -> dict[tuple[int, ...], float]:
+    """Sets of up to two seasons, from the values and from those that the calendar suggests, each with its charge."""
     series = filled(series)
-    longest = min(len(series) // 2, MAX_PERIOD)
-    usual = [period for period in by_calendar or constants.USUAL_PERIODS if period <= longest]
-    found = list(dict.fromkeys(_snapped(period, usual) for period in _from_values(series, usual, by_calendar)))
-    # A slow season hardly shows in the changes from step to step, so it is left to the trial.
-    tried = [period for period in usual if by_calendar or period in constants.ALWAYS_TRIED or period >= constants.SLOW]
-    if found and not by_calendar:
-        tried = [period for period in tried if not _only_repeats(series, found[0], period, by_calendar)]
-    pairs = [(main, period) for main in found[:1] for period in _longer(main, by_calendar) if period <= longest]
-    pairs += [(usual[0], usual[1])] if by_calendar and len(usual) > 1 else []
-    # A week is tried only with its day, and only if the days of the week differ.
-    weeks = {outer for inner, outer in pairs if outer % inner == 0}
-    pairs = [(inner, outer) for inner, outer in pairs if not _only_repeats(series, inner, outer, by_calendar)]
-    singles = [(period,) for period in (*found[:1], *tried) if period not in weeks or period in found[:1]]
-    return list(dict.fromkeys(tuple(sorted(periods)) for periods in [(), *singles, found, *pairs]))
+    changes, half = _whitened(series), min(len(series) // 2, longest)
+    named = [period for period in by_calendar if least_length(period) <= len(series)]
+    usual = named if by_calendar else [period for period in constants.USUAL_PERIODS if period <= half]
+    sets: list[tuple[int, ...]] = [(), *((period,) for period in usual), *pairwise(named)]
+    periods = np.arange(2, half + 1)
+    if main := _strongest(changes, periods, usual):
+        # A multiple of a season explains all that the season does, and by luck a little more.
+        inner = _strongest(changes, periods[(main % periods == 0) & (periods < main)], usual)
+        if inner and not _strongest(changes, np.array([main]), usual, beyond=inner):
+            main, inner = inner, None
+        # Two stretches of slow drift can look alike by luck, so an unforeseen second season must come round thrice.
+        others = periods[(main % periods > 0) & (3 * periods <= len(series))]
+        second = _strongest(changes, others, usual, beyond=main)
+        # Without dates, 7 steps may be a week, and any other period a day.
+        longer = named if by_calendar else [365] if main == 7 else [5 * main, 7 * main]
+        partners = [inner, second, *(period for period in longer if main < period <= half)]
+        sets += [(period,) for period in (main, inner) if period]
+        sets += [(min(main, other), max(main, other)) for other in partners if other and _is_pair(main, other)]
+        if not by_calendar:
+            # Custom suggests 12, but if 6 explains as much, it is 12 that has to earn its place.
+            usual = [main if period % main == 0 else period for period in usual]
+    run = _run_length(series, main) if main else 1.0
+    return {
+        own: _charge(own, usual) * (run if main and own and own[-1] > main and not own[-1] % main else 1.0)
+        for own in sets
+    }
 
 
-def _only_repeats(series: Floats, known: int, period: int, by_calendar: Sequence[int]) -> bool:
-    """Whether this period is a multiple of the known one whose cycles are alike."""
-    limit = constants.CALENDAR_CHANCE if by_calendar else constants.USUAL_CHANCE
-    return period > known and period % known == 0 and _chance_beyond(series, known, period) >= limit
+def _run_length(series: Floats, period: int) -> float:
+    """For how many steps a departure from this season lasts. A cloudy day is evidence of a week once, not 24 times."""
+    left = _without_means(series - moving_level(series, period), period)
+    carried = (left[1:] @ left[:-1] / max(left @ left, 1e-300)) ** 2
+    return float(min((1 + carried) / (1 - carried + 1e-9), period))
 
 
-def _longer(period: int, by_calendar: Sequence[int]) -> list[int]:
-    """The seasons that go with this one. Without dates, 7 steps may be a week, and any other period a day."""
-    if by_calendar:
-        # Six months are no season beside the year, but a part of it.
-        return [other for other in by_calendar if other > period and (period in by_calendar or other % period)]
-    return [365] if period == 7 else [5 * period, 7 * period]
+def _without_means(series: Floats, period: int) -> Floats:
+    places = np.arange(len(series)) % period
+    return series - (np.bincount(places, series) / np.bincount(places))[places]
 
 
-def _from_values(series: Floats, usual: Sequence[int], by_calendar: Sequence[int]) -> list[int]:
-    """The main season, and a second one if there is any."""
-    changes = _whitened(series)
-    periods = np.arange(2, min(len(series) // 2, constants.LONGEST_SOUGHT) + 1)
-    main = _strongest(changes, periods, usual)
-    if main is None:
-        return []
-
-    def adds_to(known: int, period: int) -> bool:
-        is_usual = period in (*usual, *_longer(known, by_calendar))
-        limit = constants.USUAL_CHANCE if is_usual else constants.OTHER_CHANCE / len(periods)
-        return _chance_beyond(series, known, period) < limit
-
-    # A multiple of a season explains all that the season does, and by luck a little more.
-    for divisor in periods[(main % periods == 0) & (periods < main)].tolist():
-        if not adds_to(divisor, main) and _strongest(changes, np.array([divisor]), usual):
-            main = divisor
-            break
-    if len(series) < constants.LEAST_FOR_TWO:
-        return [main]
-    fits_inside = (periods >= constants.LEAST_INNER_PERIOD) & (periods * constants.LEAST_INNER_CYCLES <= main)
-    inner = _strongest(changes, periods[fits_inside & (main % periods == 0)], usual)
-    if inner and _explained(changes, inner) >= constants.INNER_SHARE * _explained(changes, main):
-        return [inner, main] if main in _longer(inner, by_calendar) else [main, inner]
-    # Two stretches of slow drift can look alike by luck, so an unforeseen second season must come round three times.
-    second = _strongest(changes, periods[(main % periods > 0) & (3 * periods <= len(series))], usual, beyond=main)
-    return [main, second] if second and adds_to(main, second) else [main]
+def _charge(periods: tuple[int, ...], usual: Sequence[int]) -> float:
+    """What seasons may gain by luck. That grows with the number of harmonics from which the strong ones are kept."""
+    # A day inside a week can say nothing that the week could not.
+    own = periods[len(periods) == 2 and periods[1] % periods[0] == 0 :]
+    return sum(constants.SEASON_COST * max(n / 12, 1.0) ** 0.5 + constants.UNUSUAL_COST * (n not in usual) for n in own)
 
 
-def _snapped(period: int, usual: Sequence[int]) -> int:
-    return next((other for other in usual if other > 100 and abs(period / other - 1) < constants.NEAR), period)
+def _is_pair(one: int, other: int) -> bool:
+    """Four or six months are no season beside the year, but a part of it."""
+    short, long = sorted((one, other))
+    return long % short > 0 or min(short, long // short) >= constants.LEAST_NESTED
 
 
 def _whitened(series: Floats) -> Floats:
@@ -90,60 +82,19 @@ def _whitened(series: Floats) -> Floats:
     return np.append(0.0, changes - changes.mean()) if len(changes) else level
 
 
-def _explained(changes: Floats, period: int) -> float:
-    return float(between_places(changes, np.array([period]))[0])
-
-
-def _without_means(series: Floats, period: int) -> Floats:
-    places = np.arange(len(series)) % period
-    return series - (np.bincount(places, series) / np.bincount(places))[places]
-
-
 def _strongest(changes: Floats, periods: Integers, usual: Sequence[int], beyond: int = 1) -> int | None:
-    """The period whose means explain most beyond those of a known one, if that is more than chance."""
+    """The period whose means explain most beyond those of a known one, if that pays for them."""
     residuals = _without_means(changes, beyond)
     total, size = residuals @ residuals, len(changes) - beyond + 1
     if not len(periods) or total <= 1e-18 * len(changes):
         return None
     explained = np.minimum(between_places(residuals, periods), total * (1 - 1e-12))
     freedom = periods - np.gcd(periods, beyond)
-    left = np.maximum(size - freedom - 1, 1)
-    chances = fdtrc(freedom, left, explained / freedom / ((total - explained) / left))
-    is_usual = np.isin(periods, usual or constants.USUAL_PERIODS)
-    is_real = chances < np.where(is_usual, constants.USUAL_CHANCE, constants.OTHER_CHANCE / len(periods))
     # Akaike's criterion, with its correction for small samples.
-    gains = -size * np.log1p(-explained / total) - 2 * freedom * size / left + constants.USUAL_GAIN * is_usual
-    return int(periods[np.argmax(np.where(is_real, gains, -np.inf))]) if is_real.any() else None
-
-
-def _chance_beyond(series: Floats, known: int, period: int) -> float:
-    """About how often luck alone would let this period explain so much beyond a known season.
-
-    It is an F test for repeated measures: a cloudy day lowers all of its hours together, and counts once, not 24 times.
-    """
-    before = _without_means(series - moving_level(series, max(known, period)), known)
-    after = _without_means(before, period)
-    explained, unexplained = float(before @ before - after @ after), float(after @ after) + 1e-18 * len(series)
-    freedom = period - math.gcd(period, known)
-    left = max(len(series) - known - freedom, 1)
-    share = _sphericity(after, known, left / known)
-    return float(fdtrc(share * freedom, share * left, max(explained, 0.0) / freedom / (unexplained / left)))
-
-
-def _sphericity(residuals: Floats, period: int, free_cycles: float) -> float:
-    """The share of a cycle's readings that count as independent: Huynh and Feldt's epsilon."""
-    cycles = residuals[: len(residuals) // period * period].reshape(-1, period)
-    variances = np.linalg.svd(cycles, compute_uv=False) ** 2 + 1e-100
-    rank = float(variances.sum() ** 2 / (variances @ variances))
-    unbiased = ((free_cycles + 1) * rank - 2) / max(free_cycles - rank, 1e-9)
-    return min(max(unbiased, 1.0), period) / period
-
-
-def of_calendar(step: pd.Timedelta, in_working_days: bool) -> list[int]:
-    """The periods of the hour, the day, the week and the year, for readings this far apart."""
-    if in_working_days:
-        return [5, 261]
-    lengths = [pd.Timedelta(hours=1), pd.Timedelta(days=1), pd.Timedelta(days=7), pd.Timedelta(days=365.25)]
-    ratios = [length / step for length in lengths[step >= pd.Timedelta(minutes=10) :]]
-    periods = [round(ratio) for ratio in ratios if ratio >= 1.9 and abs(ratio / round(ratio) - 1) < 0.04]
-    return [period for period in periods if period <= MAX_PERIOD]
+    gains = -size * np.log1p(-explained / total) - 2 * freedom * size / np.maximum(size - freedom - 1, 1)
+    gains -= constants.UNUSUAL_COST * ~np.isin(periods, usual)
+    best = int(periods[gains.argmax()])
+    # A few cycles cannot tell a long period from its neighbours.
+    return (
+        next((period for period in usual if abs(best / period - 1) < constants.NEAR), best) if gains.max() > 0 else None
+    )

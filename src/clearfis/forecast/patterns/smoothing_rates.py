@@ -4,9 +4,11 @@ No error may profit from the reading that it is about. So the seasons are taken 
 the drift at each step is a share of the slope up to that step.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from clearfis.arrays import Floats, Integers
 from clearfis.forecast.data.cleaning import filled, n_seen
@@ -16,8 +18,8 @@ from clearfis.forecast.patterns.profiles import Profiles
 from clearfis.kernels.series import patterns as kernel
 
 _MOST_STEPS = 6
-# The logit of a rate that is turned off.
-_OFF = -40.0
+# The logits of a rate that is turned off, and of a slow one.
+_OFF, _SLOW_START = -40.0, -2.0
 
 
 class Form(NamedTuple):
@@ -45,10 +47,11 @@ def steps_to(horizon: int, n_readings: int) -> Integers:
     return np.unique(np.rint(np.geomspace(1, max(1, min(horizon, n_readings // 3)), _MOST_STEPS)).astype(np.int64))
 
 
-def weights_of(steps: Integers) -> Floats:
+def weights_of(steps: Integers, n_readings: int) -> Floats:
     """They add up to 1."""
     spans = np.array(np.gradient(steps)) if len(steps) > 1 else np.ones(1)
-    return (1 - constants.ONE_STEP_SHARE) * spans / spans.sum() + constants.ONE_STEP_SHARE * (steps == 1)
+    first = constants.ONE_STEP_SHARE * np.exp(-((n_readings / (constants.HORIZONS_TO_TRUST * steps[-1])) ** 2))
+    return (1 - first) * spans / spans.sum() + first * (steps == 1)
 
 
 def _slopes(series: Floats) -> Floats:
@@ -62,7 +65,9 @@ def blank_state(periods: tuple[int, ...]) -> kernel.State:
     return kernel.State(np.zeros(1, kernel.NOW), np.zeros(sum(padded(periods, 1))), np.zeros(0, kernel.CANDIDATE))
 
 
-def tuned(series: Floats, form: Form, profiles: Profiles, horizon: int, near: Trial | None = None) -> Trial:
+def tuned(
+    series: Floats, form: Form, profiles: Profiles, horizon: int, near: Trial | None = None, calm: bool = False
+) -> Trial:
     """For a series with a deviation of about 1. The search starts from the level and drift of a trial `near` it."""
     count, n_seasons = n_seen(series), len(form.periods)
     is_free = {
@@ -76,16 +81,18 @@ def tuned(series: Floats, form: Form, profiles: Profiles, horizon: int, near: Tr
     }
     free = np.flatnonzero([is_free.get(name, True) for name in constants.PRIORS])
     center, spread = np.array(list(constants.PRIORS.values())).T.copy()
+    if calm:
+        center[0], spread[0] = constants.CALM_LEVEL
     for position, name in enumerate(constants.PRIORS):
         if position not in free:
             # A partial autocorrelation is 0 halfway along its logit.
             center[position] = 0.0 if name in ("first", "second") else _OFF
     left, steps = series - profiles.unseen, steps_to(horizon, count)
-    search = kernel.Search(left, steps, count * weights_of(steps), center, spread, free, _slopes(filled(left)))
+    search = kernel.Search(left, steps, count * weights_of(steps, count), center, spread, free, _slopes(filled(left)))
     point = center.copy()
     if near is not None:
-        # With a remainder to carry the last error, the level has less to do.
-        point[:2] = near.point["level"] - 1.5 * (form.order > near.form.order), near.point["drift"]
+        # With a remainder to carry the last error, the level has far less to do.
+        point[:2] = min(near.point["level"], _SLOW_START if form.order else np.inf), near.point["drift"]
     rates, errors = np.zeros(1, kernel.RATES), np.empty((len(steps), len(series)))
     rates["periods"], rates["drift_memory"] = padded(form.periods, 1), count
     point[free], cost = kernel.minimize(search, point[free], rates, blank_state(form.periods), errors)
@@ -93,9 +100,24 @@ def tuned(series: Floats, form: Form, profiles: Profiles, horizon: int, near: Tr
     return Trial(form, profiles, search, dict(zip(constants.PRIORS, point, strict=True)), rates, errors, cost)
 
 
-def innovations(trial: Trial, series: Floats) -> Floats:
-    """The errors one step ahead that these rates make on another series, without a drift. They are linear in it."""
-    errors = np.empty((1, len(series)))
-    state = blank_state(trial.form.periods)
-    kernel.errors_ahead(trial.rates.copy(), state, series, np.zeros(len(series)), np.ones(1, np.int64), errors)
-    return errors[0]
+def unforeseen(trial: Trial, seen: Integers, rows: Floats, instead: Callable[[Floats], Floats] | None) -> Floats:
+    """What the trial's level and seasons leave of each row of a matrix, at the `seen` steps. It is linear in the row.
+
+    That is its errors one step ahead, or what `instead` gives, less as much of their cycle as the seasons would take.
+    """
+    if instead is not None:
+        left = instead(rows[:, seen])
+    else:
+        rates, left = trial.rates.copy(), np.full((len(rows), 1, rows.shape[1]), np.nan)
+        rates["seasons"], row, no_drift = 0.0, left[0, 0].copy(), np.zeros(rows.shape[1])
+        for values, errors in zip(rows, left, strict=True):
+            row[seen] = values[seen] - values[seen[0]]
+            kernel.errors_ahead(rates, blank_state(trial.form.periods), row, no_drift, np.ones(1, np.int64), errors)
+        left, seen = left[:, 0, seen[1:]], seen[1:]
+    for period, freedom in zip(trial.form.periods, trial.profiles.freedom, strict=True):
+        places = csr_array((np.ones(len(seen)), (np.arange(len(seen)), seen % period)))
+        means = (left @ places) / np.maximum(places.sum(axis=0), 1)
+        # A short season is as good as free, whatever was left of it in this trial.
+        is_short = period * constants.CYCLES_BEFORE_EFFECTS <= len(seen)
+        left -= (1.0 if is_short else 1 - np.sqrt(1 - freedom / period)) * means[:, seen % period]
+    return left

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clearfis.arrays import Floats
+from clearfis.forecast.effects import delays
 from clearfis.forecast.fitted import Filter, Fitted
 from clearfis.forecast.runtime.fuzzifiers import FilterState, FilterStream, FrameStream
 from clearfis.kernels.series import frames, patterns
@@ -22,6 +23,7 @@ class State(NamedTuple):
     sets: Floats
     patterns: patterns.State | None
     fuzzifier: FilterState | frames.State | None
+    delays: Floats | None = None
 
 
 def copied(part: Any) -> Any:
@@ -63,7 +65,8 @@ class Stream:
         progress["variance"] = fitted.growth_variance
         sets = np.full((2, len(fitted.features)), np.nan)
         own = None if fitted.patterns is None else fitted.patterns.cold(place)
-        return State(progress, sets, own, self._fuzzifier and self._fuzzifier.cold())
+        memory = delays.cold(fitted.patterns.delays) if fitted.patterns and fitted.patterns.delays else None
+        return State(progress, sets, own, self._fuzzifier and self._fuzzifier.cold(), memory)
 
     def advance(self, state: State, readings: Floats, extras: Floats) -> Floats:
         """Shape (3, steps): the forecast, the value and the noise after each reading. Wild readings are made NaN."""

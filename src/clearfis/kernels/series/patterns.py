@@ -26,10 +26,13 @@ PROBATION = 24
 VARIANCE_MEMORY = 100.0
 # While the place in the seasons is sought, the level follows the readings at least this quickly.
 SEEKING_RATE = 0.1
+# A season has this at a place where the reading has always been 0. No level or effect lifts it to 0.
+CLOSED = -1e150
 
+# With places that are closed, `zero` is a reading of 0 on the parts' scale. Without, no reading is as low.
 RATES = np.dtype(
     [(name, float) for name in ("level", "trend", "damping", "drift", "drift_memory", "remainder", "first", "second")]
-    + [("seasons", float, 2), ("periods", np.int64, 2), ("limit", float), ("seeking_steps", np.int64)]
+    + [("seasons", float, 2), ("periods", np.int64, 2), ("limit", float), ("zero", float), ("seeking_steps", np.int64)]
 )
 # `place` counts steps through the seasons, `seen` the readings, and `unseen` the steps since the last. `run` counts the
 # large errors in a row, with their sign. `seeking` is how many more readings will decide the place. The level
@@ -141,13 +144,29 @@ def _seek(rates: Any, state: State, reading: float) -> None:
         expected = rates.first / (1.0 - rates.second) * one.remainder
         error = reading - (one.level + rates.drift + _seasonal(rates, state.seasons, start + steps) + expected)
         error = 0.0 if math.isnan(error) else error
+        is_closed = error > -CLOSED / 2.0
+        one.misfit += min(error * error, rates.limit**2 + WILD * WILD * now.variance) * (now.seen > 0 or is_closed)
+        error = 0.0 if is_closed else error
         one.level += rates.drift + level_rate * error
         one.remainder = expected + rates.remainder * (1.0 - level_rate) * error
-        one.misfit += min(error * error, rates.limit**2 + WILD * WILD * now.variance) * (now.seen > 0)
         best = start if one.misfit < candidates[best].misfit else best
     now.level, now.place = candidates[best].level, best + steps + 1
     now.remainder_before, now.remainder = now.remainder, candidates[best].remainder
     now.seen, now.seeking = now.seen + (not math.isnan(reading)), now.seeking - 1
+
+
+@kernel
+def _unless_closed(rates: Any, now: Any, seasons: Floats, reading: float) -> float:
+    """A closed place says nothing of the level. A reading above 0 opens it, and sets the season there."""
+    if now.seeking > 0:
+        return math.nan if reading <= rates.zero else reading
+    for place in (now.place % rates.periods[0], rates.periods[0] + now.place % rates.periods[1]):
+        if seasons[place] == CLOSED:
+            if reading > rates.zero and now.seen:
+                seasons[place] = 0.0
+                seasons[place] = reading - _forecast(rates, now, seasons)
+            return math.nan
+    return reading
 
 
 @kernel
@@ -159,6 +178,8 @@ def run(all_rates: Any, state: State, readings: Floats, out: Floats) -> None:
     """
     rates, now = all_rates[0], state.now[0]
     for t in range(len(readings)):
+        if rates.zero > CLOSED:
+            readings[t] = _unless_closed(rates, now, state.seasons, readings[t])
         error = readings[t] - _forecast(rates, now, state.seasons)
         if now.seen == 0 and math.isnan(error):
             out[:, t] = math.nan

@@ -2,19 +2,20 @@
 
 import copy
 import re
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from clearfis.digits import counted, percent, rounded
+from clearfis.digits import counted, percent
 from clearfis.forecast import Forecaster, wording
 from clearfis.forecast.base import DEFAULT_HORIZON
 from clearfis.forecast.data.alignment import as_dates, times_of
 from clearfis.forecast.evaluation import backtesting
+from clearfis.forecast.many import ABOUT_RANKING, Outlooks, name_of
 from clearfis.forecast.outlook import Outlook
+from clearfis.kernels.series.patterns import CLOSED
 from clearfis.report.pages import tables
 from clearfis.report.pages.charts import Axis, Chart
 from clearfis.report.pages.system_page import rule_base
@@ -25,7 +26,7 @@ from clearfis.tables.cells.levels import level_name
 from clearfis.tables.time import calendar
 from clearfis.text.results.scores import score_rows
 
-_MOST_ROWS, _MOST_DOTS = 400, 40
+_MOST_ROWS, _MOST_DOTS, _MOST_CHARTS = 400, 40, 6
 # With single rows, the past that is plotted is so many horizons long, and has at least the second figure of steps.
 _PAST_HORIZONS, _LEAST_PAST = 4, 60
 _ABOUT_ERRORS = (
@@ -60,9 +61,8 @@ def outlook_of(forecaster: Forecaster, series: Any) -> tuple[Outlook | None, lis
         known = pd.DataFrame(usual, range(horizon))
         listed = ", ".join(f"{name} = {level_name(value)}" for name, value in usual.items())
         assumed = [f"The inputs that are known ahead were not given, and are taken to be typical: {listed}."]
-    ahead, parts = forecaster.forecast(horizon, coverage=COVERAGE, known=known), forecaster.parts(horizon, known=known)
-    steps = parts.index if forecaster.timeline() else pd.Index([f"step {step + 1}" for step in range(horizon)])
-    return Outlook(forecaster, backtest, ahead, steps, COVERAGE, readings, parts, known), assumed
+    steps = None if forecaster.timeline() else pd.Index([f"step {step + 1}" for step in range(horizon)])
+    return Outlook.of(forecaster, horizon, COVERAGE, known, backtest=backtest, series=readings, times=steps), assumed
 
 
 def _usual_inputs(rules: FuzzySystem) -> dict[str, Any]:
@@ -83,6 +83,7 @@ def forecast_page(
         "forecast": None,
         "parts": wording.part_sentences(fitted, forecaster.state(), forecaster.timeline()),
         "seasons": _season_charts(forecaster),
+        "calendar": wording.calendar_sentences(fitted.patterns) if fitted.patterns else [],
         "known_rules": None if fitted.known_rules is None else _known_rules(fitted.known_rules),
         "recent_rules": rule_base(fitted.system) if fitted.system.rules else None,
         "feed": " ".join(wording.feed_sentences(fitted)),
@@ -92,11 +93,11 @@ def forecast_page(
         return page
     times, figures = (
         _time_names(outlook.times),
-        (map(partial(_figure, outlook), own) for own in map(np.asarray, outlook.ahead)),
+        (map(outlook.figure, own) for own in map(np.asarray, outlook.ahead)),
     )
     rows = [["", "forecast", *outlook.rows()[0][2:]], *map(list, zip(times, *figures, strict=True))]
     (time, value, low, high), share = rows[1], f"{outlook.coverage * 100:g}%"
-    next_one = f"For {time} the forecast is {value}, with a {share} range from {low} to {high}."
+    next_one = f"For {time} the forecast is {value}" + (f", with a {share} range from {low} to {high}." if low else ".")
     shown = {"chart": _forecast_chart(outlook, show_rows), "rows": rows[: _MOST_ROWS + 1], "parts": _part_rows(outlook)}
     shown["known"] = [] if assumed else _known_rows(outlook)
     notes = [*assumed, *outlook.assumptions()]
@@ -111,8 +112,18 @@ def forecast_page(
     }
 
 
-def _figure(outlook: Outlook, value: float) -> str:
-    return f"{rounded(value, outlook.resolution):,.15g}"
+def many_page(run: Outlooks, show_rows: bool) -> dict[str, Any]:
+    ranked, name = run.ranked(), next(iter(run.results.values())).forecaster.fitted_.name
+    tests = [test for own in run.results.values() if (test := own.backtest) is not None]
+    trust = [f"{len(ranked):,} series were forecast, and {len(tests):,} were long enough to test."]
+    if tests:
+        trust.append(
+            f"The middle one of those missed by {np.median([test.miss for test in tests]):.1%} of its readings, and "
+            f"{sum(test.ratio <= 1 for test in tests):,} did better than the naive forecast."
+        )
+    charts = [(name_of(key), _forecast_chart(run.results[key], show_rows)) for key in ranked[::-1][:_MOST_CHARTS]]
+    page = {"rows": run.rows(), "about": ABOUT_RANKING, "notes": run.notes(), "charts": charts}
+    return page | {"title": f"Forecasts of {name}", "trust": trust}
 
 
 def _time_names(times: pd.Index) -> list[str]:
@@ -170,6 +181,8 @@ def _forecast_chart(outlook: Outlook, show_rows: bool) -> Chart:
         chart.line(x[: len(past)], past, None, "readings")
     ahead, wide = x[len(past) :], np.repeat(np.arange(len(values)), 1 if len(values) > 1 else 2)
     across = ahead if len(values) > 1 else ahead + np.array([-0.2, 0.2])
+    # Where there is no range, the band narrows to the line.
+    low, high = (np.where(np.isnan(bound), values, bound) for bound in (low, high))
     chart.area(across, low[wide], high[wide], 0, f"{outlook.coverage * 100:g}% range").line(
         ahead, values, 0, "forecast"
     )
@@ -185,11 +198,11 @@ def _part_rows(outlook: Outlook) -> list[list[str]]:
 
     def text(name: str, value: float) -> str:
         if name in ("level", "forecast"):
-            return _figure(outlook, value)
+            return outlook.figure(value)
         return (
             f"\N{MULTIPLICATION SIGN}{value:.3f}"
             if multiplies
-            else "+" * bool(value >= 0) + _figure(outlook, float(value))
+            else "+" * bool(value >= 0) + outlook.figure(float(value))
         )
 
     times = _time_names(outlook.times)[:_MOST_ROWS]
@@ -202,6 +215,8 @@ def _season_charts(forecaster: Forecaster) -> list[Chart]:
     patterns, state, charts = forecaster.fitted_.patterns, forecaster.state().patterns, []
     for pattern in patterns.seasons_ahead(state) if patterns and state else ():
         names, order = wording.place_names(len(pattern), forecaster.timeline())
+        # A place that is always 0 leaves a gap.
+        pattern = np.where(pattern == CLOSED, np.nan, pattern)
         effects = (np.expm1(pattern) if forecaster.multiplies_ else pattern)[order]
         title = f"season of {len(pattern)}"
         upward = Axis.over(effects, title, margin=0.08, in_percent=forecaster.multiplies_)

@@ -9,9 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from clearfis.endings import check_page_name
 from clearfis.files import PathLike, atomic_write
 from clearfis.forecast import Forecaster
+from clearfis.forecast.many import Outlooks
 from clearfis.forecast.outlook import Outlook
 from clearfis.report.pages import tables
-from clearfis.report.pages.forecast_page import forecast_page, outlook_of
+from clearfis.report.pages.forecast_page import forecast_page, many_page, outlook_of
 from clearfis.report.pages.system_page import system_page
 from clearfis.system import FuzzySystem
 
@@ -62,7 +63,9 @@ def write_report(
     >>> write_report(system, "risk.html", {"age": [40, 70, 80]}, [0, 3, 4])
     """
     check_page_name(path)
-    if isinstance(model, Forecaster | Outlook):
+    if isinstance(model, Outlooks):
+        page = _TEMPLATES.get_template("many.html").render(many_page(model, show_rows), script=_bundled("print"))
+    elif isinstance(model, Forecaster | Outlook):
         outlook, assumed = (model, []) if isinstance(model, Outlook) else outlook_of(model, X)
         forecaster: Any = model if outlook is None else outlook.forecaster
         content = forecast_page(forecaster, outlook, assumed, show_rows)

@@ -25,6 +25,8 @@ _DAY = (
 )
 _DATE = re.compile(rf"(?:{WEEKDAY}[.,]* )?(?:{_DAY})(?:[ t,_].*)?|\d{{8}}[ t]\d\d:?\d\d.*")
 _TIME_OF_DAY = re.compile(rf"{_CLOCK}|(?:[01]?\d|2[0-4])\.[0-5]\d\.[0-5]\d|\d+ days?,? [\d:.]+|\d+:[0-5]\d:[0-5]\d")
+# A range stands for its start. A dash alone may also part a date from its time, or a time from its offset.
+_END_OF_RANGE = r"(?: to | ?\N{EN DASH} ?|(?<=:\d\d) - | - (?=\d+[-/.]\d+[-/.]\d))(?=.*\d).*$"
 
 # After the separators have become spaces. A layout's group says whether the day or the month comes first.
 _LAYOUTS = {
@@ -88,6 +90,7 @@ def readings(cells: pd.Series) -> dict[str, Stamps]:
     """The ways to read a column of text that fail on fewest cells: "day-first", "month-first" or "plain"."""
     cells = cells.reset_index(drop=True)
     text = cells.astype(object).str.lower().str.replace(rf"\b{WEEKDAY}\b[.,]*", "", regex=True).str.strip()
+    text = text.str.replace(_END_OF_RANGE, "", regex=True)
     text = text.str.replace(r"^(\d{8})[ t]?(\d\d)(\d\d)(\d\d)?(?=z?$)", _with_colons, regex=True)
     text = text.str.replace(r"(?<=\d[ t])(\d\d?)\.(\d\d)\.(\d\d)$", r"\1:\2:\3", regex=True)
     parts = text.str.extract(rf"^(?P<day>.*?)(?:(?:[ ,_]+(?:at |- )?|(?<=\d)t){_CLOCK})?$")

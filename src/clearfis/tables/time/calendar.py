@@ -10,11 +10,10 @@ from pandas.tseries import offsets
 from clearfis.arrays import Floats, Integers
 from clearfis.digits import counted
 from clearfis.errors import ClearfisError, ClearfisWarning
+from clearfis.tables.time.schedule import DAY, WOBBLE, Schedule
 
 _MOST_ABSENT = 0.2
-# A logger's clock wobbles, and a weekly figure moves by a day for a holiday.
-WOBBLE = 0.2
-_DAY = pd.Timedelta(days=1)
+HALF_MONTHS = offsets.SemiMonthBegin(), offsets.SemiMonthBegin(day_of_month=16), offsets.SemiMonthEnd()
 # Zones that between them have the clock changes of most places.
 _ZONES = (
     *("Europe/Berlin", "Europe/London", "Europe/Athens", "America/New_York"),
@@ -47,6 +46,8 @@ def grid_of(times: pd.Index) -> Grid:
     """The even steps behind dates, periods, durations or numbers, in any order and with a few absent."""
     if times.hasnans:
         raise ClearfisError(f"The time is missing in row {int(times.isna().argmax()) + 1}.")
+    if (local := _at_local_midnight(times)) is not None:
+        return _sorted_grid(local)
     try:
         grid = _sorted_grid(times)
     except Uneven:
@@ -85,7 +86,7 @@ def _sorted_grid(times: pd.Index) -> Grid:
 def _places(rising: pd.Index) -> tuple[Integers, Any]:
     """How many steps each time lies after the first, and the step."""
     if isinstance(rising, pd.PeriodIndex):
-        if rising.freqstr == "D" and _are_working_days(rising.to_timestamp()):
+        if rising.freqstr == "D" and Schedule.of(rising.to_timestamp()):
             return _places(rising.to_timestamp())
         return _counted(rising.asi8, rising, int)
     if isinstance(rising, pd.TimedeltaIndex):
@@ -94,20 +95,24 @@ def _places(rising: pd.Index) -> tuple[Integers, Any]:
         return _counted(rising.to_numpy(), rising, lambda size: size)
     wall = rising.tz_localize(None)
     gaps = wall[1:] - wall[:-1]
-    if gaps.min() < 0.8 * _DAY:
+    if wall.is_unique and (schedule := Schedule.of(wall.sort_values())):
+        return _counted(schedule.numbers(wall), rising, lambda _: schedule)
+    if gaps.min() < 0.8 * DAY:
         return _counted(rising.as_unit("us").asi8, rising, lambda size: pd.Timedelta(microseconds=size))
     months = (12 * wall.year + wall.month).to_numpy()
     is_in_weeks = gaps.median().days % 7 == 0 and (gaps % gaps.median() == pd.Timedelta(0)).all()
-    if gaps.min() > 24 * _DAY and np.diff(months).min() > 0 and not (is_in_weeks and wall.day.nunique() > 1):
+    if gaps.min() > 24 * DAY and np.diff(months).min() > 0 and not (is_in_weeks and wall.day.nunique() > 1):
         return _counted(months, rising, lambda size: _monthly(wall, int(size)))
-    if _are_working_days(wall):
-        days = wall.to_numpy().astype("datetime64[D]")
-        return _counted(np.busday_count(days[0], days), rising, lambda size: offsets.BDay(int(size)))
+    for step in HALF_MONTHS if len(wall) > 2 and gaps.median() < 20 * DAY else ():
+        if all(map(step.is_on_offset, wall)):
+            return _counted(half_months(wall, step), rising, lambda _, found=step: found)
     return _counted(wall.as_unit("us").asi8, rising, lambda size: _daily(pd.Timedelta(microseconds=size)))
 
 
-def _are_working_days(wall: pd.DatetimeIndex) -> bool:
-    return len(wall) > 10 and wall.day_of_week.max() < 5 and (wall[1:] - wall[:-1]).median().round("D") == _DAY
+def half_months(wall: pd.DatetimeIndex, step: Any) -> Integers:
+    """Dates that come twice a month, counted from some start."""
+    is_second = wall.day > (step.day_of_month if isinstance(step, offsets.SemiMonthEnd) else 1)
+    return np.asarray(24 * wall.year + 2 * wall.month + is_second)
 
 
 def _counted(ticks: Floats | Integers, times: pd.Index, as_step: Any) -> tuple[Integers, Any]:
@@ -130,29 +135,36 @@ def _monthly(wall: pd.DatetimeIndex, months: int) -> Any:
     anchors = offsets.MonthEnd, offsets.MonthBegin, offsets.BMonthEnd, offsets.BMonthBegin
     shares = {anchor: np.mean([anchor().is_on_offset(day) for day in wall[-120:]]) for anchor in anchors}
     best = max(shares, key=shares.__getitem__)
-    return best(months) if shares[best] > 0.75 else pd.DateOffset(months=months)
+    if shares[best] > 0.75:
+        return best(months)
+    # The 30th is the 28th in February, and must come back after it.
+    is_cut_short = wall[-1].is_month_end and wall[-1].day < (day := int(np.median(wall.day)))
+    return pd.DateOffset(months=months, day=day) if is_cut_short else pd.DateOffset(months=months)
 
 
 def _daily(step: pd.Timedelta) -> Any:
     """Whole days follow the calendar, and so keep their time of day when the clocks change."""
-    return step if step % _DAY else offsets.Day(step.days)
+    return step if step % DAY else offsets.Day(step.days)
 
 
 def _stepped(first: Any, step: Any, count: int, like: pd.Index) -> pd.Index:
     """`count` times from `first`, of the same kind as `like`."""
     if isinstance(like, pd.PeriodIndex):
-        if isinstance(step, offsets.BDay):
-            return pd.date_range(first.to_timestamp(), periods=count, freq=step).to_period("D")
+        if isinstance(step, Schedule):
+            return step.times(first.to_timestamp(), count).to_period("D")
         return pd.PeriodIndex.from_ordinals(first.ordinal + step * np.arange(count), freq=like.freq)
-    if not isinstance(step, offsets.BaseOffset):
+    if not isinstance(step, offsets.BaseOffset | Schedule):
         return pd.Index(first + pd.Index(np.arange(count)) * step)
     wall = first.tz_localize(None)
-    # A date that a holiday moved off the month's end still stands for that end.
-    start = min(step.rollback(wall), step.rollforward(wall), key=lambda anchored: abs(anchored - wall))
-    if "months" in step.kwds:
+    if isinstance(step, Schedule):
+        times = step.times(wall, count)
+    elif "months" in step.kwds:
         # Stepping one at a time would take the 30th to the 28th for good.
-        times = pd.DatetimeIndex([start + pd.DateOffset(months=n * step.kwds["months"]) for n in range(count)])
+        steps = (step.kwds | {"months": n * step.kwds["months"]} for n in range(1, count))
+        times = pd.DatetimeIndex([wall, *(wall + pd.DateOffset(**own) for own in steps)])
     else:
+        # A date that a holiday moved off the month's end still stands for that end.
+        start = min(step.rollback(wall), step.rollforward(wall), key=lambda anchored: abs(anchored - wall))
         times = pd.date_range(start, periods=count, freq=step)
     return times.tz_localize(first.tz, ambiguous=np.ones(count, dtype=bool), nonexistent="shift_forward")
 
@@ -161,18 +173,28 @@ def _without_clock_changes(times: pd.Index) -> pd.DatetimeIndex | None:
     """Local times that skip or repeat an hour just when some zone does, on the clock of the last of them."""
     if not isinstance(times, pd.DatetimeIndex) or times.tz is not None or len(times) < 3:
         return None
-    direction = 1 if times[0] < times[-1] else -1
-    wall = times[::direction]
-    if (wall[1:] - wall[:-1]).median() > pd.Timedelta(hours=1):
+    rising = times.sort_values()
+    if (rising[1:] - rising[:-1]).median() > pd.Timedelta(hours=1):
         return None
+    # Of two rows in the hour that comes twice, the earlier in the file is the earlier, unless the newest is first.
+    is_summer = ~times.duplicated(keep="last" if np.median(np.diff(times.asi8)) < 0 else "first")
     for zone in _ZONES:
-        try:
-            zoned = wall.tz_localize(zone, ambiguous="infer")
-        except Exception:  # pandas 2 raises the errors of pytz, which is not ours to import.
-            continue
-        steady = zoned.tz_convert(None) + zoned[-1].utcoffset()
-        if steady.is_unique and _irregularity(steady) < _irregularity(wall):
-            return steady[::direction]
+        zoned = times.tz_localize(zone, ambiguous=is_summer, nonexistent="NaT")
+        if not zoned.hasnans:
+            steady = zoned.tz_convert(None) + zoned.max().utcoffset()
+            if steady.is_unique and _irregularity(steady.sort_values()) < _irregularity(rising):
+                return steady
+    return None
+
+
+def _at_local_midnight(times: pd.Index) -> pd.DatetimeIndex | None:
+    """Dates that were stored in UTC, and so move by an hour in summer, in the zone whose midnights they are."""
+    if not isinstance(times, pd.DatetimeIndex) or len(times) < 3 or str(times.tz) not in ("None", "UTC"):
+        return None
+    if (times - times.normalize()).nunique() == 2:
+        for zone in _ZONES:
+            if (local := times.tz_localize(None).tz_localize("UTC").tz_convert(zone)).is_normalized:
+                return local if times.tz else local.tz_localize(None)
     return None
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from clearfis.errors import ClearfisError, ClearfisWarning, listing
 from clearfis.files import PathLike
+from clearfis.tables import frames
 from clearfis.tables.cells.levels import level_name
 from clearfis.tables.names import without_positions
 from clearfis.tables.options import ReadOptions, as_words
@@ -78,20 +79,21 @@ def read_series(
 def read_many_series(
     path: PathLike,
     column: str | int | Sequence[str | int],
-    by: str | int,
+    by: str | int | Sequence[str | int],
     *,
     known: str | int | Sequence[str | int] = (),
     time: str | int | Sequence[str | int] = (),
     dates: str = "auto",
+    schema: Schema | None = None,
     **reading: Any,
-) -> dict[str, pd.DataFrame | ClearfisError]:
+) -> dict[Any, pd.DataFrame | ClearfisError]:
     r"""Read a file that holds many series, as `clearfis forecast --by` does.
 
     Parameters
     ----------
-    by : column
-        The column that tells the series apart.
-    path, column, known, time, dates, **reading
+    by : column or list of columns
+        What tells the series apart. With several columns, a series is named by a tuple.
+    path, column, known, time, dates, schema, **reading
         These are as in `read_series`.
 
     Returns
@@ -107,33 +109,75 @@ def read_many_series(
     >>> read_many_series("stores.csv", "sales", by="store")["south"]["sales"].tolist()
     [9.0, 7.0]
     """
-    with open_table(path, ReadOptions(**reading), without_positions(as_words(column))) as table:
+    with open_table(path, ReadOptions(**reading), without_positions(as_words(column)), schema) as table:
         chunk = table.whole()
-    wanted, by = _Wanted.of(table, column, known, time, dates, None), table.find(by)
-    if by in (*wanted.series, *wanted.known, *wanted.time):
-        raise ClearfisError(f"{by!r} tells the series apart, so it cannot also be one of their columns.")
-    names = pd.Series(table.interpreter.names(chunk.pop(by)))
-    if names.isna().any():
-        raise ClearfisError(
-            f"Column {by!r} tells the series apart, and row {int(names.isna().argmax()) + 1} has no value."
-        )
+    wanted = _Wanted.of(table, column, known, time, dates, schema)
+    apart = list(dict.fromkeys(map(table.find, as_words(by))))
+    names = pd.DataFrame({name: table.interpreter.names(chunk.pop(name)) for name in apart})
+    groups = _groups(names, (*wanted.series, *wanted.known, *wanted.time))
     try:
         whole = wanted.values(table, chunk)
     except ClearfisError:
         whole = None
-    result: dict[str, pd.DataFrame | ClearfisError] = {}
-    for name, rows in names.groupby(names, observed=True, sort=False).indices.items():
-        own = {key: cells.take(rows.tolist()) for key, cells in chunk.items()}
+    result: dict[Any, pd.DataFrame | ClearfisError] = {}
+    for cells, rows in groups.items():
+        own, words = {key: cells.take(rows.tolist()) for key, cells in chunk.items()}, tuple(map(level_name, cells))
+        name = words if len(words) > 1 else words[0]
         with warnings.catch_warnings(record=True, action="always") as notes:
             try:
                 values = wanted.values(table, own) if whole is None else whole.iloc[rows]
-                result[level_name(name)] = _on_steps(table, own, values, wanted)
+                result[name] = _on_steps(table, own, values, wanted)
             except ClearfisError as error:
-                result[level_name(name)] = error
+                result[name] = error
         for note in notes:
-            warnings.warn(f"{level_name(name)}: {note.message}", note.category, stacklevel=2)
+            warnings.warn(f"{' / '.join(words)}: {note.message}", note.category, stacklevel=2)
     table.warn()
     return result
+
+
+def series_in_frame(
+    data: Any, by: Sequence[str], columns: Sequence[Any], known: Sequence[str], time: Any
+) -> dict[Any, Any]:
+    """As `read_many_series`, from a data frame. Each series has the index of the frame, or its times."""
+    frame, time = frames.as_frame(data), list(as_words(time))
+    if absent := [name for name in (*by, *columns, *known, *time) if name not in frame]:
+        raise ClearfisError(f"The data has no column {listing(absent)}. Its columns are {listing(frame.columns)}.")
+    groups = _groups(frame[list(by)], (*columns, *known, *time))
+    if time or frame.index.dtype.kind in "iu":
+        rest = TimeColumns.of_frame(frame.drop(columns=list(by)))
+        if time := time or rest.find([*columns, *known]):
+            times, *others = rest.readings(time).values()
+            if any(not times.equals(other) for other in others):
+                raise ClearfisError(f"{listing(time)} could have the day or the month first. Use pd.to_datetime.")
+            frame = frame.set_axis(times)
+    if not columns and len(columns := [name for name in frame if name not in (*by, *known, *time)]) != 1:
+        raise ClearfisError(f"Name the series to forecast with column=. It may be {listing(columns)}.")
+    result: dict[Any, Any] = {}
+    for cells, rows in groups.items():
+        name, own = cells if len(cells) > 1 else cells[0], frame.iloc[rows][[*columns, *known]]
+        try:
+            if time and own.index.dtype.kind in "if":
+                own = grid_of(own.index).spread(own)
+                attach(own, Schema(time=tuple(time)))
+            result[name] = own
+        except ClearfisError as error:
+            result[name] = error
+    return result
+
+
+def _groups(names: pd.DataFrame, taken: Collection[str]) -> dict[tuple[Any, ...], Any]:
+    """The positions of each series' rows, in the order in which the series first come."""
+    for by, column in names.items():
+        if by in taken:
+            raise ClearfisError(f"{by!r} tells the series apart, so it cannot also be one of their columns.")
+        if column.isna().any():
+            row = int(column.isna().argmax()) + 1
+            raise ClearfisError(f"Column {by!r} tells the series apart, and row {row} has no value.")
+    positions = pd.Series(range(len(names)), names.index)
+    return {
+        cells: own.to_numpy()
+        for cells, own in positions.groupby([names[by] for by in names], observed=True, sort=False)
+    }
 
 
 class _Wanted(NamedTuple):
@@ -179,11 +223,12 @@ def _times(
 ) -> tuple[list[str], str, Grid | None]:
     """The columns that give the time, whether their day or month is first, and its steps."""
     columns = TimeColumns(chunk, table.interpreter.number_reader)
-    is_short = len(next(iter(chunk.values())).lines) < 3
+    is_named, is_short = bool(names), len(next(iter(chunk.values())).lines) < 3
     names = names or columns.find(taken)
     if not names and order != "ignore":
         columns.refuse_across(taken[0])
-    if is_short:
+    # A row or two of numbers say nothing of time, but a date does.
+    if is_short and not (names and (is_named or columns.is_date(names[0]))):
         return [], order, None
     if order == "ignore":
         with suppress(ClearfisError):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -51,7 +51,7 @@ class LineReader:
         series: Sequence[str],
         known: Sequence[str],
         schema: Schema | None,
-        categories: Collection[str],
+        categories: Mapping[str, Collection[str]],
         counts_time: bool,
     ) -> None:
         self._series, self._known, self._categories, self._counts_time = series, known, categories, counts_time
@@ -144,7 +144,8 @@ class LineReader:
 
     def _value(self, cell: str, column: Column, is_apart: bool = True) -> float | str:
         """A cell `is_apart` if no comma in it can be a separator."""
-        if is_missing(cell, self._words):
+        # A level may be spelled like a missing value, as "none" is.
+        if is_missing(cell, self._words) and cell not in self._categories.get(column.name, ()):
             return math.nan
         if column.name in self._categories:
             return cell

@@ -14,7 +14,11 @@ from clearfis.text.results import scores
 from clearfis.text.rules.conclusions import units, with_unit
 
 NO_INTERVAL = "There is no interval, since too few rows like this were tested."
-_LITTLE_EXPLAINED = 0.05
+LITTLE_EXPLAINED = 0.05
+_MAY_ACT_LATER = (
+    "If the rows follow each other in time, the inputs may act some rows later. To find such delays, try clearfis "
+    "forecast with --known and --max-delay."
+)
 _NEW_ROWS = {"time": "later rows", "group": "rows of new groups", "file": "the test rows"}
 
 
@@ -32,7 +36,7 @@ def sentences(system: FuzzySystem) -> list[str]:
     start = f"On {_NEW_ROWS.get(card.split, 'unseen rows')}, rules learned this way"
     if system.classes is not None and "accuracy" in card.ours:
         return [_of_classes(start, card, system.classes)]
-    if card.lift and "gini" in card.ours and (system.exposure or card.ours.get("r2", 0) < _LITTLE_EXPLAINED):
+    if card.lift and "gini" in card.ours and (system.exposure or card.ours.get("r2", 0) < LITTLE_EXPLAINED):
         return [_of_lift(start, card, system)]
     if "mae" not in card.ours:
         return []
@@ -41,7 +45,8 @@ def sentences(system: FuzzySystem) -> list[str]:
         text += f" and {_explained(card.ours['r2'])}"
     if "r2" in (last := dict(card.in_order)):
         text += f". On the table's last rows, after learning from those before, they {_explained(last['r2'])}"
-    return [f"{text}."]
+    in_time = last.get("r2", card.ours.get("r2", 1.0) if card.split == "time" else 1.0)
+    return [f"{text}.", *[_MAY_ACT_LATER] * (in_time < LITTLE_EXPLAINED)]
 
 
 def _of_lift(start: str, card: Scorecard, system: FuzzySystem) -> str:

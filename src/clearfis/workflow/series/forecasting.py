@@ -1,7 +1,9 @@
 """Learning from a series, testing in time order, and forecasting."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,11 +14,14 @@ from clearfis.errors import ClearfisError
 from clearfis.files import PathLike
 from clearfis.forecast import CompactForecaster, Forecaster
 from clearfis.forecast.base import DEFAULT_HORIZON
-from clearfis.forecast.data.alignment import times_of
-from clearfis.forecast.data.timeline import Timeline
+from clearfis.forecast.borrowing import Loan
+from clearfis.forecast.data.alignment import as_dates, times_of
+from clearfis.forecast.data.clock import Clock
+from clearfis.forecast.data.timeline import NUMBERS, Timeline
 from clearfis.forecast.evaluation import backtesting
 from clearfis.forecast.evaluation.backtesting import Columns
 from clearfis.forecast.outlook import Outlook
+from clearfis.forecast.runtime.known import notice
 from clearfis.tables.formats.writer import has_types, write_table
 from clearfis.tables.schema import attached
 from clearfis.tables.time import calendar
@@ -56,7 +61,7 @@ class ForecastResult(Outlook):
     def to_frame(self) -> pd.DataFrame:
         """The columns `time`, or `step` if the series has no times, and `forecast`, `low` and `high`."""
         schema = self.forecaster.fitted_.schema
-        is_timed = times_of(self.series) is not None or bool(schema and schema.time)
+        is_timed = times_of(self.parts) is not None or bool(schema and schema.time)
         columns = zip(("forecast", "low", "high"), map(np.asarray, self.ahead), strict=True)
         return pd.DataFrame({"time" if is_timed else "step": self.times, **dict(columns)})
 
@@ -71,7 +76,7 @@ class ForecastResult(Outlook):
         from clearfis.report.plots.forecast import forecast_figure
 
         steps = pd.DataFrame({"reading": self.series, "forecast": np.nan, "noise": np.nan})
-        if self.backtest is not None:
+        if self.backtest is not None and len(self.series):
             steps.iloc[self.backtest.train_steps :] = self.backtest.steps[list(steps)].to_numpy()
         save_figure(forecast_figure(self.forecaster.fitted_.name, steps, self.ahead, self.times), path)
 
@@ -147,32 +152,86 @@ def forecast_series(
     >>> result.ahead.values.round()
     array([10., 20.])
     """
-    table = series.to_frame() if isinstance(series, pd.Series) else series
-    if (times := times_of(table)) is not None:
-        steps = calendar.grid_of(times)
-        steps.warn()
-        table = steps.spread(table)
-    (data, later), future = Columns.of(table, known).past_and_future(), None
-    if known:
-        horizon = _horizon_with_known(horizon, len(later.series), str(data.series.name))
-        future = later.take(slice(horizon)).undated().known
+    table = _on_steps(series)
+    has_delays = bool(getattr(forecaster, "max_delay", 0))
+    times, (data, future) = times_of(table), _past_and_future(table, known, horizon, has_delays)
+    asked, horizon = horizon, horizon if future is None else len(future)
     horizon, unfitted = horizon or DEFAULT_HORIZON, CompactForecaster() if forecaster is None else clone(forecaster)
     if isinstance(unfitted, CompactForecaster):
         unfitted.set_params(horizon=horizon)
     fitted = data.fit(clone(unfitted))
+    if known and future is None:
+        horizon = _within_notice(fitted, asked, horizon)
     backtest = backtesting.backtest(unfitted, data, fitted.seasons_, horizon, coverage)
     index, schema = data.series.index, fitted.fitted_.schema
     if times is None and len(index) > 1 and schema and schema.time and index.dtype.kind in "if":
         # Years and other numbers are no dates to forecast by, but a stream keeps its place by them.
         fitted.resume(fitted.fitted_, fitted.state(), Timeline.of(index))
-    if known:
+    if future is not None:
         times = table.index[len(index) : len(index) + horizon]
     elif len(index) > 1 and (times is not None or (index.dtype.kind in "if" and attached(table) is not None)):
         times = calendar.following(index, horizon)
     else:
         times = pd.RangeIndex(len(index) + 1, len(index) + 1 + horizon)
-    ahead, parts = fitted.forecast(horizon, coverage=coverage, known=future), fitted.parts(horizon, known=future)
-    return ForecastResult(fitted, backtest, ahead, times, coverage, data.series, parts.set_axis(times), future)
+    return ForecastResult.of(fitted, horizon, coverage, future, backtest=backtest, series=data.series, times=times)
+
+
+def borrowed(alone: ForecastResult, loan: Loan, series: pd.Series | pd.DataFrame) -> ForecastResult:
+    """Fitted again to the same series, with what others showed. Their later readings would flatter a new backtest."""
+    data, _ = Columns.of(_on_steps(series), alone.forecaster.fitted_.known).past_and_future()
+    fitted = data.fit(clone(alone.forecaster).borrowing(loan))
+    past = {"backtest": alone.backtest, "series": alone.series, "times": alone.times}
+    return ForecastResult.of(fitted, len(alone.times), alone.coverage, alone.known, **past)
+
+
+def updated(result: ForecastResult, series: pd.Series | pd.DataFrame, horizon: int | None) -> ForecastResult:
+    """Once the forecaster has taken in the readings that are later than its own. Without dates, all are."""
+    forecaster, table = copy.deepcopy(result.forecaster), pd.DataFrame(series)
+    if (dated := forecaster.position()) is not None:
+        if (times := table.index if dated.kind == NUMBERS else times_of(table)) is None:
+            raise ClearfisError("The forecaster knows its dates, so the new readings need theirs.")
+        clock = Clock(dated, "auto", is_fresh=False)
+        places = [clock.steps_to(time) for time in (times if dated.kind == NUMBERS else as_dates(times))]
+        if len(set(places)) < len(places):
+            raise ClearfisError("A time occurs more than once. Keep one reading for each time.")
+        table = table.set_axis(places).reindex(range(1, max(places, default=0) + 1))
+    fitted = forecaster.fitted_
+    data, future = _past_and_future(table.reset_index(drop=True), fitted.known, horizon, notice(fitted) > 0)
+    forecaster.extend(data.series, data.extra, known=data.known)
+    horizon = horizon or len(result.times) if future is None else len(future)
+    times = None
+    if dated is not None and dated.kind == NUMBERS:
+        times = pd.Index(dated.latest + float(dated.step) * (dated.elapsed + len(data.series) + 1 + np.arange(horizon)))
+    return ForecastResult.of(forecaster, horizon, result.coverage, future, backtest=result.backtest, times=times)
+
+
+def _on_steps(series: pd.Series | pd.DataFrame) -> pd.DataFrame:
+    table = series.to_frame() if isinstance(series, pd.Series) else series
+    if (times := times_of(table)) is None:
+        return table
+    steps = calendar.grid_of(times)
+    steps.warn()
+    return steps.spread(table)
+
+
+def _past_and_future(
+    table: pd.DataFrame, known: Sequence[str], horizon: int | None, may_lack: bool
+) -> tuple[Columns, Any]:
+    """The future is that of the known inputs. It is None without any, or if they `may_lack` it and do."""
+    data, later = Columns.of(table, known).past_and_future()
+    if not known or (may_lack and not len(later.series)):
+        return data, None
+    return data, later.take(
+        slice(_horizon_with_known(horizon, len(later.series), str(data.series.name)))
+    ).undated().known
+
+
+def _within_notice(fitted: Forecaster, asked: int | None, usual: int) -> int:
+    """Without their future, the known inputs reach as far as the shortest dead time."""
+    reach = notice(fitted.fitted_)
+    if reach < (asked or 1):
+        return _horizon_with_known(asked, 0, fitted.fitted_.name)
+    return asked or int(min(usual, reach))
 
 
 def _horizon_with_known(horizon: int | None, n_future: int, name: str) -> int:

@@ -14,7 +14,7 @@ from clearfis.errors import ClearfisError, ClearfisWarning
 from clearfis.forecast import Forecaster
 from clearfis.forecast.data.clock import Clock
 from clearfis.forecast.data.timeline import NUMBERS
-from clearfis.forecast.observations import no_forecast
+from clearfis.forecast.runtime.known import no_forecast, notice
 from clearfis.system import NumericInput
 from clearfis.tables.cells import dates
 from clearfis.tables.cells.spellings import is_missing
@@ -97,12 +97,15 @@ class _Feed:
         # An input that no rule reads is passed over as text.
         numbers = {v.name for v in rules.used_inputs if isinstance(v, NumericInput)} if rules else set()
         series, counts_time = [fitted.name, *fitted.extra, *fitted.known], bool(position and position.kind == NUMBERS)
-        self._reader = LineReader(series, fitted.known, fitted.schema, set(fitted.known) - numbers, counts_time)
+        levels = {v.name: getattr(v, "levels", ()) for v in rules.inputs} if rules else {}
+        categories = {name: levels.get(name, ()) for name in fitted.known if name not in numbers}
+        self._reader = LineReader(series, fitted.known, fitted.schema, categories, counts_time)
         order = fitted.schema.dates if fitted.schema else "auto"
         self._clock = None if position is None else Clock(position, order, fresh)
         self._forecaster, self._coverage = forecaster.reset() if fresh else forecaster, coverage
         self._start, self._leading_blanks = (forecaster.state(), forecaster.position()), 0
         self._has_begun = self._has_header = self._is_under_title = self._is_dated = False
+        self._has_delays = bool(fitted.patterns and fitted.patterns.delays)
         self._titles: set[str] = set()
         self._said: set[str] = set()
 
@@ -169,6 +172,9 @@ class _Feed:
                 absent = self._clock.move_to(line.times)
             except ClearfisError as error:
                 return StreamStep(math.nan, "refused", f"Line {count}, {text[:40]!r}, is refused: {error}.")
+            if self._forecaster.fitted_.calendar and self._forecaster.position() is None:
+                # A cold start finds its place in the seasons, but only the line can tell it the date.
+                self._forecaster.resume(self._forecaster.fitted_, self._forecaster.state(), self._clock.position())
             if absent:
                 self._forecaster.bridge(absent)
                 _warn(f"line {count} comes after {counted(absent, 'absent step')}; the readings there are bridged.")
@@ -178,7 +184,8 @@ class _Feed:
         try:
             if line.fault:
                 raise ClearfisError(line.fault)
-            if math.isnan(line.values[0]) and not line.times:
+            # For a soft sensor, a line without a reading is the usual one.
+            if math.isnan(line.values[0]) and not line.times and not self._has_delays:
                 _warn(f"line {count} has no reading, and is bridged.")
             return self._updated(line.values)
         except ClearfisError as error:
@@ -190,7 +197,7 @@ class _Feed:
         known, known_next = ({name: next(cells) for name in fitted.known} for _ in range(2))
         flag = "missing" if math.isnan(reading) else self._verdict(reading, known or None)
         forecast = self._update(reading, extra or None, known=known or None, known_next=known_next or None)
-        if fitted.known_rules and any(pd.isna(known_next[v.name]) for v in fitted.known_rules.used_inputs):
+        if not notice(fitted) and math.isnan(forecast) and any(map(pd.isna, known_next.values())):
             header = ",".join([fitted.name, *fitted.extra, *fitted.known, *(f"next {name}" for name in fitted.known)])
             self._say_once(f"{no_forecast(fitted)} Give it on each line, under a header such as {header!r}.")
         return StreamStep(forecast, flag)

@@ -26,6 +26,7 @@ from clearfis.text import printout
 from clearfis.text.layout import paragraphs, section
 from clearfis.text.results import scores, summary
 from clearfis.text.results.readability import readability
+from clearfis.text.results.verdict import LITTLE_EXPLAINED
 from clearfis.text.rules import listing, notes
 from clearfis.workflow.table import scoring, splits
 from clearfis.workflow.table.cluster import ClusterDataset
@@ -232,7 +233,7 @@ def _is_whole(y: Any) -> Any:
 def _with_last_rows(
     tests: list[scoring.HeldOut], estimator: Any, rows: Part, system: FuzzySystem
 ) -> list[scoring.HeldOut]:
-    """With the scores on the last fifth of the rows, if those are much worse than on random ones."""
+    """With the scores on the last fifth of the rows, if those are much worse than on random ones, or both are nil."""
     if len(rows.y) < _LEAST_ROWS_IN_ORDER or not splits.has_pattern_in_order(rows.each[0]):
         return tests
     in_order = rows._replace(kind="time", groups=pd.Series(np.arange(len(rows.y)), name=""))
@@ -250,7 +251,8 @@ def _with_last_rows(
 
 def _if_worse(card: Scorecard, last: scoring.HeldOut, key: str) -> Scorecard:
     noise = dict(card.errors).get(key, 0.0) * np.sqrt(card.test_rows / last.scorecard.test_rows)
-    if last.scores[key] <= max(_MUCH_WORSE * card.ours[key], card.ours[key] + 2 * noise):
+    is_useless = max(last.scores.get("r2", 1.0), card.ours.get("r2", 1.0)) < LITTLE_EXPLAINED
+    if last.scores[key] <= max(_MUCH_WORSE * card.ours[key], card.ours[key] + 2 * noise) and not is_useless:
         return card
     return card.replace(in_order=tuple(last.scores.items()))
 

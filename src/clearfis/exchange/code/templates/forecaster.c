@@ -13,11 +13,22 @@
  * known and known_next are the known inputs at this reading and at the next, in the order that is listed below.
  * If known_next is null, or NAN for an input that is read, the reading is taken in and the forecast is NAN.
 {% endif %}
+{% for _, delay in delays %}
+ *   {{ delay | string | comment }}{{ ", and needs no known_next" if delay.dead }}
+{% endfor %}
+{% if times %}
+ * After {{ name }}_resume the steps run from {{ times[0] }} to {{ times[1] }}, and beyond that the forecast is NAN.
+ * A cold start does not know the date, and leaves out the calendar's effects unless state->date is set to the number of
+ * steps since the first of those.
+{% endif %}
  */
 #include <math.h>
 
 enum { LAGS = {{ fitted.lags }}, EXTRAS = {{ fitted.extra | length }} };
 {% block declarations %}{% endblock %}
+{% if delays %}
+enum { DELAYS = {{ delays | length }}, DELAY_MEMORY = {{ saved.delays.shape[1] }} };
+{% endif %}
 {% if fitted.patterns %}
 enum { FIRST_SEASON = {{ rates.periods[0] }}, SECOND_SEASON = {{ rates.periods[1] }}, PLACES = {{ [saved.patterns.candidates | length, 1] | max }} };
 
@@ -36,6 +47,12 @@ typedef struct {
 {% if fitted.fuzzifier %}
     {{ name }}_fuzzifier fuzzifier;
 {% endif %}
+{% if delays %}
+    double delays[DELAYS][DELAY_MEMORY];
+{% endif %}
+{% if times %}
+    long date;
+{% endif %}
     double noise;
     int steps;
 } {{ name }}_state;
@@ -46,6 +63,18 @@ double {{ signature }};
 {% if known_code %}
 
 {{ known_code }}
+{% endif %}
+{% if delays %}
+
+{% include "delays.c" %}
+{% endif %}
+{% if times %}
+
+static double by_date(long date)
+{
+    static const double EFFECTS[] = {{ by_date | braces }};
+    return date < 0 ? 0.0 : date < {{ by_date | length }} ? EFFECTS[date] : NAN;
+}
 {% endif %}
 {% if fitted.patterns %}
 
@@ -75,6 +104,12 @@ void {{ name }}_reset({{ name }}_state *state)
 {% if fitted.fuzzifier %}
     reset_fuzzifier(&state->fuzzifier);
 {% endif %}
+{% if delays %}
+    for (int k = 0; k < DELAYS * DELAY_MEMORY; k++) state->delays[k / DELAY_MEMORY][k % DELAY_MEMORY] = NAN;
+{% endif %}
+{% if times %}
+    state->date = -1;
+{% endif %}
     state->noise = NAN;
     state->steps = 0;
 }
@@ -89,20 +124,38 @@ void {{ name }}_resume({{ name }}_state *state)
     const {{ name }}_fuzzifier *saved = &SAVED_FUZZIFIER;
     state->fuzzifier = *saved;
 {% endif %}
+{% if delays %}
+    for (int k = 0; k < DELAYS; k++)
+        for (int n = 0; n < DELAY_MEMORY; n++) state->delays[k][n] = SAVED_DELAYS[k][n];
+{% endif %}
+{% if times %}
+    state->date = 0;
+{% endif %}
     state->noise = {{ saved.progress[0].noise | literal }};
     state->steps = {{ saved.progress[0].steps | int }};
 }
 
 double {{ signature }}
 {
-    double forecast;
+    double forecast, effect = 0.0;
+{% if delays %}
+    effect += delayed_effect(state, known, 1);
+{% elif known_code %}
+    if (!isnan(reading)) effect += {{ name }}_known_predict(known);
+{% endif %}
+{% if times %}
+    effect += by_date(state->date);
+    state->date += state->date >= 0;
+    if (isnan(by_date(state->date))) return NAN;
+{% endif %}
+{% if fitted.patterns and fitted.patterns.has_closed %}
+    if (reading == 0.0 && effect < 0.0) reading = NAN;
+{% endif %}
 {% if fitted.patterns and fitted.patterns.least is not none %}
     if (!isnan(reading)) reading = log(fmax(reading, {{ fitted.patterns.least | literal }}));
 {% endif %}
-{% if known_code %}
-    if (!isnan(reading)) reading -= {{ name }}_known_predict(known);
-{% endif %}
-    if (state->steps < LAGS && (state->steps > 0 || !isnan(reading))) state->steps++;
+    reading -= effect;
+    if (state->steps < LAGS && (state->steps > 0 || {{ "reading > ZERO" if fitted.patterns and fitted.patterns.has_closed else "!isnan(reading)" }})) state->steps++;
 {% if fitted.patterns and fitted.fuzzifier %}
     const double expected = next_forecast(&state->patterns);
     const double left = smooth(&state->patterns, reading) - expected;
@@ -117,9 +170,14 @@ double {{ signature }}
     forecast = denoise(&state->fuzzifier, reading, extra, &state->noise);
 {% endif %}
     if (state->steps < LAGS) return NAN;
-{% if known_code %}
+{% if known_read or (known_code and not delays) %}
     if (!known_next{% for position in known_read %} || isnan(known_next[{{ position }}]){% endfor %}) return NAN;
-    forecast += {{ name }}_known_predict(known_next);
+{% endif %}
+{% if known_code %}
+    forecast += {{ "delayed_effect(state, known_next, 0)" if delays else name ~ "_known_predict(known_next)" }};
+{% endif %}
+{% if times %}
+    forecast += by_date(state->date);
 {% endif %}
 {% if fitted.patterns and fitted.patterns.least is not none %}
     return exp(fmin(forecast, {{ smoothing.LARGEST_LOG | literal }}));

@@ -2,6 +2,7 @@ static const double LEVEL_RATE = {{ rates.level | literal }}, TREND_RATE = {{ ra
 static const double SEASON_RATES[2] = {{ rates.seasons | braces }}, FADING[2] = {{ fitted.patterns.fading | braces }};
 static const double DAMPING = {{ rates.damping | literal }}, DRIFT = {{ rates.drift | literal }}, DRIFT_MEMORY = {{ rates.drift_memory | literal }};
 static const double LIMIT = {{ rates.limit | literal }}, WILD = {{ smoothing.WILD | literal }};
+static const double CLOSED = {{ smoothing.CLOSED | literal }}, ZERO = {{ rates.zero | literal }};
 static const long SEEKING_STEPS = {{ rates.seeking_steps }};
 static const double TRAINED_SEASONS[FIRST_SEASON + SECOND_SEASON] = {{ fitted.patterns.cold().seasons | braces }};
 
@@ -103,10 +104,11 @@ static void seek({{ name }}_patterns *p, double reading)
     for (long place = 0; place < PLACES; place++) {
         const double expected = FADING[0] / (1.0 - FADING[1]) * p->candidates[place].remainder;
         const double miss = reading - (p->candidates[place].level + DRIFT + seasonal(p, place + steps) + expected);
-        const double error = isnan(miss) ? 0.0 : miss;
+        const int is_closed = miss > -CLOSED / 2.0;
+        const double error = isnan(miss) || is_closed ? 0.0 : miss, most = LIMIT * LIMIT + WILD * WILD * p->variance;
         p->candidates[place].level += DRIFT + level_rate * error;
         p->candidates[place].remainder = expected + REMAINDER_RATE * (1.0 - level_rate) * error;
-        if (p->seen) p->candidates[place].misfit += fmin(error * error, LIMIT * LIMIT + WILD * WILD * p->variance);
+        p->candidates[place].misfit += is_closed ? most : p->seen ? fmin(error * error, most) : 0.0;
         if (p->candidates[place].misfit < p->candidates[best].misfit) best = place;
     }
     p->level = p->candidates[best].level;
@@ -117,9 +119,26 @@ static void seek({{ name }}_patterns *p, double reading)
     p->seeking--;
 }
 
+/* A place that has always been 0 says nothing of the level. A reading above 0 opens it, and sets the season there. */
+static double unless_closed({{ name }}_patterns *p, double reading)
+{
+    double *places[2] = {&p->seasons[p->place % FIRST_SEASON], &p->seasons[FIRST_SEASON + p->place % SECOND_SEASON]};
+    if (p->seeking > 0) return reading <= ZERO ? NAN : reading;
+    for (int k = 0; k < 2; k++) {
+        if (*places[k] > CLOSED) continue;
+        if (reading > ZERO && p->seen) {
+            *places[k] = 0.0;
+            *places[k] = reading - parts_ahead(p);
+        }
+        return NAN;
+    }
+    return reading;
+}
+
 /* Takes in a reading, and returns it, or NAN if it was wild. */
 static double smooth({{ name }}_patterns *p, double reading)
 {
+    if (ZERO > CLOSED) reading = unless_closed(p, reading);
     double error = reading - parts_ahead(p);
     if (p->seen == 0 && isnan(reading)) return NAN;
     if (p->seeking > 0) {
