@@ -40,9 +40,9 @@ def test_holidays_paydays_and_the_year_land_on_their_days(dated):
     text, parts = " ".join(str(dated).split()), dated.parts(120)
     assert dated.seasons_ == (7,) and "Labor Day" not in text and "The year is a curve" in text
     assert_allclose(parts.iloc[:, :-1].prod(axis=1), parts.forecast)
-    # On the 15th of November the curve is at its peak, to within half a day.
+    # On the 15th of November the curve is at its peak.
     november, payday = (float(text.split(name)[1].split()[0][:-1]) for name in ("November x", "month: x"))
-    assert parts.calendar["2023-11-15"] == pytest.approx(november * payday, rel=2e-3)
+    assert parts.calendar["2023-11-15"] == pytest.approx(november * payday, rel=1e-9)
     assert "Thanksgiving Day: x0.3" in text and "1 day after x0." in text
 
 

@@ -170,7 +170,7 @@ def calendar_sentences(patterns: Patterns) -> list[str]:
     if calendar.year:
         months = pd.date_range("2001", periods=len(calendar.year), freq="MS").month_name()
         peaks = ", ".join(f"{month} {size(effect)}" for month, effect in zip(months, calendar.year, strict=True))
-        sentences.append(f"The year is a curve through the middle of each month: {peaks}.")
+        sentences.append(f"The year is a curve through the 15th of each month: {peaks}.")
     for occasion in calendar.occasions:
         by_name.setdefault(occasion.name, []).append(piece(occasion))
     sentences += [f"{name[0].upper()}{name[1:]}: {'; '.join(pieces)}." for name, pieces in by_name.items()]

@@ -49,7 +49,7 @@ class Occasion(Value, frozen=True):
 
 
 class Calendar(Value, frozen=True):
-    """The `year` has a peak in the middle of each month, or is empty. With `in_weeks`, a step holds seven days."""
+    """The `year` has a peak on the 15th of each month, or is empty. With `in_weeks`, a step holds seven days."""
 
     year: tuple[float, ...] = ()
     occasions: tuple[Occasion, ...] = ()
@@ -66,7 +66,7 @@ class Calendar(Value, frozen=True):
 
 
 class Wave(NamedTuple):
-    """A cosine with so many `turns` in the year, shifted by so many `quarters` of one, at the middle of each month."""
+    """A cosine with so many `turns` in the year, shifted by so many `quarters` of one, at each month."""
 
     turns: int
     quarters: int
@@ -97,7 +97,8 @@ class Dates:
         return isinstance(key, Wave) or (isinstance(key, Occasion) and key.name in (*_NAMES, *self._holidays))
 
     def along_year(self, peaks: Any) -> Floats:
-        places = (self._times.day_of_year - 0.5) / (365 + self._times.is_leap_year) * MONTHS - 0.5
+        early = self._times - pd.Timedelta(days=14)
+        places = early.month - 1 + (early.day - 1) / early.days_in_month
         return np.interp(places, np.arange(MONTHS), peaks, period=MONTHS)
 
     def matches(self, occasion: Occasion) -> Flags:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
+from scipy.signal import detrend
 
 from clearfis.arrays import Floats, Integers
 from clearfis.forecast.data.cleaning import filled
 from clearfis.forecast.patterns import constants
-from clearfis.forecast.patterns.profiles import moving_level
 from clearfis.kernels.series.periods import between_places
 
 
@@ -19,8 +20,7 @@ def least_length(period: int) -> int:
 
 def candidates(series: Floats, by_calendar: Sequence[int], longest: int) -> dict[tuple[int, ...], float]:
     """Sets of up to two seasons, from the values and from those that the calendar suggests, each with its charge."""
-    series = filled(series)
-    changes, half = _whitened(series), min(len(series) // 2, longest)
+    changes, half = _whitened(filled(series)), min(len(series) // 2, longest)
     named = [period for period in by_calendar if least_length(period) <= len(series)]
     usual = named if by_calendar else [period for period in constants.USUAL_PERIODS if period <= half]
     sets: list[tuple[int, ...]] = [(), *((period,) for period in usual), *pairwise(named)]
@@ -28,7 +28,7 @@ def candidates(series: Floats, by_calendar: Sequence[int], longest: int) -> dict
     if main := _strongest(changes, periods, usual):
         # A multiple of a season explains all that the season does, and by luck a little more.
         inner = _strongest(changes, periods[(main % periods == 0) & (periods < main)], usual)
-        if inner and not _strongest(changes, np.array([main]), usual, beyond=inner):
+        if inner and not _strongest(changes, np.array([main]), by_calendar, beyond=inner):
             main, inner = inner, None
         # Two stretches of slow drift can look alike by luck, so an unforeseen second season must come round thrice.
         others = periods[(main % periods > 0) & (3 * periods <= len(series))]
@@ -41,23 +41,19 @@ def candidates(series: Floats, by_calendar: Sequence[int], longest: int) -> dict
         if not by_calendar:
             # Custom suggests 12, but if 6 explains as much, it is 12 that has to earn its place.
             usual = [main if period % main == 0 else period for period in usual]
-    run = _run_length(series, main) if main else 1.0
-    return {
-        own: _charge(own, usual) * (run if main and own and own[-1] > main and not own[-1] % main else 1.0)
-        for own in sets
-    }
+    charges = {own: _charge(own, usual) for own in sets}
+    for own in charges:
+        if main and own and own[-1] > main and not own[-1] % main:
+            charges[own] += constants.SEASON_COST * (own[-1] / main) ** 0.5 * min(_run_length(series, own[-1]), main)
+    return charges
 
 
 def _run_length(series: Floats, period: int) -> float:
     """For how many steps a departure from this season lasts. A cloudy day is evidence of a week once, not 24 times."""
-    left = _without_means(series - moving_level(series, period), period)
+    left = series - pd.Series(series).groupby(np.arange(len(series)) % period).transform("mean").to_numpy()
+    left = left[~np.isnan(left)]
     carried = (left[1:] @ left[:-1] / max(left @ left, 1e-300)) ** 2
-    return float(min((1 + carried) / (1 - carried + 1e-9), period))
-
-
-def _without_means(series: Floats, period: int) -> Floats:
-    places = np.arange(len(series)) % period
-    return series - (np.bincount(places, series) / np.bincount(places))[places]
+    return float((1 + carried) / (1 - carried + 1e-9))
 
 
 def _charge(periods: tuple[int, ...], usual: Sequence[int]) -> float:
@@ -75,8 +71,7 @@ def _is_pair(one: int, other: int) -> bool:
 
 def _whitened(series: Floats) -> Floats:
     """Without a straight trend, and without what each value passes on to the next."""
-    steps = np.arange(len(series)) - (len(series) - 1) / 2
-    level = series - series.mean() - steps * (steps @ series) / max(steps @ steps, 1.0)
+    level = detrend(series)
     carried = np.clip(level[1:] @ level[:-1] / max(level @ level, 1e-300) + 2 / len(series), 0.0, 1.0)
     changes = level[1:] - carried * level[:-1]
     return np.append(0.0, changes - changes.mean()) if len(changes) else level
@@ -84,7 +79,8 @@ def _whitened(series: Floats) -> Floats:
 
 def _strongest(changes: Floats, periods: Integers, usual: Sequence[int], beyond: int = 1) -> int | None:
     """The period whose means explain most beyond those of a known one, if that pays for them."""
-    residuals = _without_means(changes, beyond)
+    places = np.arange(len(changes)) % beyond
+    residuals = changes - (np.bincount(places, changes) / np.bincount(places))[places]
     total, size = residuals @ residuals, len(changes) - beyond + 1
     if not len(periods) or total <= 1e-18 * len(changes):
         return None
