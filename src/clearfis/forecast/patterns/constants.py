@@ -10,7 +10,7 @@ SHRINK_ALONE, MOST_RATIO = 5.0, 20.0
 USUAL_PERIODS, LONGEST_SOUGHT = (4, 12, 52, 365), 2100
 # A period this near to a usual one is taken for that.
 NEAR = 0.03
-# A season inside a longer one has at least so many steps, and comes round so many times in it.
+# A season beside a longer one has at least so many steps and, if it lies inside that, comes round so many times.
 LEAST_NESTED = 5
 
 # One step ahead says most about the rates, until the series holds the horizon about so many times.

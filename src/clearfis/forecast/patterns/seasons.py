@@ -40,10 +40,11 @@ def candidates(series: Floats, by_calendar: Sequence[int], longest: int) -> dict
         sets += [(min(main, other), max(main, other)) for other in partners if other and _is_pair(main, other)]
         if not by_calendar:
             # Custom suggests 12, but if 6 explains as much, it is 12 that has to earn its place.
-            usual = [main if period % main == 0 else period for period in usual]
+            idle = [n for n in usual if not n % main and not _strongest(changes, np.array([n]), (), beyond=main)]
+            usual = [main if period in idle else period for period in usual]
     charges = {own: _charge(own, usual) for own in sets}
     for own in charges:
-        if main and own and own[-1] > main and not own[-1] % main:
+        if main and own and own[-1] > main and not own[-1] % main and _is_pair(main, own[-1]):
             charges[own] += constants.SEASON_COST * (own[-1] / main) ** 0.5 * min(_run_length(series, own[-1]), main)
     return charges
 
@@ -66,7 +67,7 @@ def _charge(periods: tuple[int, ...], usual: Sequence[int]) -> float:
 def _is_pair(one: int, other: int) -> bool:
     """Four or six months are no season beside the year, but a part of it."""
     short, long = sorted((one, other))
-    return long % short > 0 or min(short, long // short) >= constants.LEAST_NESTED
+    return short >= constants.LEAST_NESTED and (long % short > 0 or long // short >= constants.LEAST_NESTED)
 
 
 def _whitened(series: Floats) -> Floats:
