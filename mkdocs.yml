@@ -37,6 +37,7 @@ nav:
       - explaining.md
       - forecasting.md
       - anfis.md
+      - control.md
       - handover.md
       - exchange.md
       - measures.md

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from clearfis.control.tuning import tune as tune
     from clearfis.errors import ClearfisError as ClearfisError
     from clearfis.errors import ClearfisWarning as ClearfisWarning
     from clearfis.estimators.anfis import ANFISRegressor as ANFISRegressor
@@ -65,6 +66,7 @@ _HOMES = {
     "read_series": "tables.time.series",
     "report_file": "workflow.reporting",
     "stream_forecasts": "workflow.series.streaming",
+    "tune": "control.tuning",
 }
 __all__ = list(_HOMES)
 

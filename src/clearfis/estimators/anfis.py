@@ -33,6 +33,8 @@ class Alternating(FuzzyRegressor):
     solver: str
     keep_in_range: bool
     init: FuzzySystem | None = None
+    pin: Any = None
+    keep_symmetry: bool = True
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, counts: Any = None, X_val: Any = None, y_val: Any = None
@@ -69,6 +71,8 @@ class Alternating(FuzzyRegressor):
             solver=one_of("solver", self.solver, ("adam", "paper")),
             keep_in_range=bool(one_of("keep_in_range", self.keep_in_range, (False, True))),
             init=self._checked_init(),
+            pin=self.pin,
+            keep_symmetry=bool(self.keep_symmetry),
             **training_settings(self),
             **self._own_settings(),
         )
@@ -89,6 +93,8 @@ class Alternating(FuzzyRegressor):
             raise ClearfisError("init cannot be a system whose effects are factors. Use its refit method.")
         if self.init is not None and self.init.classes is not None:
             raise ClearfisError("init must predict numbers, and this system is a classifier. Use its refit method.")
+        if self.init is None and self.pin:
+            raise ClearfisError("pin is for tuning a given system. Pass that as init.")
         return self.init
 
     def _describe(self, frame: pd.DataFrame) -> columns.Columns:
@@ -181,6 +187,10 @@ class ANFISRegressor(Alternating):
     init : FuzzySystem, optional
         A system to tune. Its rules, labels and kinds of set are kept, and `n_rules` and `membership` are ignored. A
         Mamdani system stays one, unless `order` is 1. What the data says nothing about stays as it was.
+    pin : list of pairs, optional
+        With `init`, inputs by name and the output that must come out there, as in `[({"e": 0, "de": 0}, 0)]`.
+    keep_symmetry : bool
+        If negating the inputs of `init` negates its output, whether that stays so.
     n_rules, order, membership, solver, keep_in_range
         These are as in `XANFISRegressor`.
     max_epochs, patience, learning_rate, categorical_features, random_state, n_jobs
@@ -209,6 +219,8 @@ class ANFISRegressor(Alternating):
         radius: float = 0.5,
         initial_width: float | None = None,
         init: FuzzySystem | None = None,
+        pin: Any = None,
+        keep_symmetry: bool = True,
         keep_in_range: bool = False,
         max_epochs: int = 500,
         patience: int = 100,
@@ -226,6 +238,8 @@ class ANFISRegressor(Alternating):
         self.radius = radius
         self.initial_width = initial_width
         self.init = init
+        self.pin = pin
+        self.keep_symmetry = keep_symmetry
         self.keep_in_range = keep_in_range
         self.max_epochs = max_epochs
         self.patience = patience

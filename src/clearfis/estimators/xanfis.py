@@ -48,6 +48,8 @@ class XANFISRegressor(Alternating):
     init : FuzzySystem, optional
         A system to tune, as in `ANFISRegressor`, whose terms are kept. The X-pass then keeps each variable's terms in
         their order, with neighbours crossing at or below 0.7, and `terms` and `target_distinguishability` are ignored.
+    pin, keep_symmetry
+        These concern `init`, as in `ANFISRegressor`.
     keep_in_range : bool
         Whether the centres of own sets stay inside the training range, which costs accuracy.
     order : {0, 1}
@@ -100,6 +102,8 @@ class XANFISRegressor(Alternating):
         max_conditions: int = 3,
         target_distinguishability: float | str = "auto",
         init: FuzzySystem | None = None,
+        pin: Any = None,
+        keep_symmetry: bool = True,
         keep_in_range: bool = False,
         order: int = 0,
         membership: str = "cauchy",
@@ -116,6 +120,8 @@ class XANFISRegressor(Alternating):
         self.max_conditions = max_conditions
         self.target_distinguishability = target_distinguishability
         self.init = init
+        self.pin = pin
+        self.keep_symmetry = keep_symmetry
         self.keep_in_range = keep_in_range
         self.order = order
         self.membership = membership

@@ -18,6 +18,7 @@ from clearfis.system.variables import CategoricalInput, Classes, Input, Output
 
 MAX_INPUTS = 5000
 MAX_CELLS = 2_000_000
+_MOST_WRITTEN_OUT = 10_000
 
 
 class Tested(Value, frozen=True):
@@ -160,6 +161,11 @@ class System(Value, frozen=True, dict=True):
         linear = [c for rule in self.rules for c in rule.conclusions if isinstance(c, Linear)]
         sloped = {index for conclusion in linear for index, slope in enumerate(conclusion.slopes) if slope}
         return tuple(v for index, v in enumerate(self.inputs) if v.name in named or index in sloped)
+
+    @cached_property
+    def is_small(self) -> bool:
+        """Whether its formulas are few enough to be worth writing out for a lone row."""
+        return sum(len(rule.conditions) + len(self.outputs) for rule in self.rules) <= _MOST_WRITTEN_OUT
 
     @cached_property
     def has_slopes(self) -> bool:

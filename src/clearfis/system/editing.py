@@ -26,9 +26,16 @@ def _swapped(variables: Sequence[Variable], new: Any) -> list[Variable]:
     return [new if variable.name == new.name else variable for variable in variables]
 
 
+def with_terms(system: System, name: str) -> Input | Output:
+    """The input of this name, or the output if that has terms."""
+    return next((output for output in system.outputs if output.name == name and output.terms), None) or system.input(
+        name
+    )
+
+
 def rename_terms(system: AnySystem, name: str, labels: Mapping[str, str]) -> AnySystem:
-    output = next((output for output in system.outputs if output.name == name and output.terms), None)
-    variable = output or system.input(name)
+    variable = with_terms(system, name)
+    output = variable if isinstance(variable, Output) else None
     for label in labels:
         variable.position(label)
     renamed = variable.replace(
@@ -107,8 +114,8 @@ def _noted(system: System, *notes: str) -> tuple[str, ...]:
 
 
 def move_peak(system: AnySystem, name: str, label: str, to: float) -> AnySystem:
-    variable = system.input(name)
-    if not isinstance(variable, NumericInput):
+    variable = with_terms(system, name)
+    if not isinstance(variable, NumericInput | Output):
         raise ClearfisError(f"{name!r} is a category, whose terms have no peaks.")
     position, terms = variable.position(label), list(variable.terms)
     if position < (size := partition_size(terms)):
@@ -124,8 +131,9 @@ def move_peak(system: AnySystem, name: str, label: str, to: float) -> AnySystem:
     notes = _noted(
         system, f"A peak of {name} was moved from {number(variable.terms[position].shape.center)} to {number(to)}."
     )
-    inputs = _swapped(system.inputs, variable.replace(terms=terms))
-    return monotonic.kept(system.changed(inputs=inputs, rules=rules, notes=notes))
+    side = "outputs" if isinstance(variable, Output) else "inputs"
+    moved = {side: _swapped(getattr(system, side), variable.replace(terms=terms))}
+    return monotonic.kept(system.changed(**moved, rules=rules, notes=notes))
 
 
 def to_sugeno(system: AnySystem) -> AnySystem:

@@ -4,7 +4,8 @@ Its methods hand their job to the packages above this one, and import them only 
 `system` imports this one.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from numpy.typing import NDArray
@@ -184,9 +185,36 @@ class FuzzySystem(System, frozen=True, dict=True):
         """
         from clearfis.tables import frames
 
+        if input_width is None and self.is_small and (row := frames.lone_row(X, self, self.schema)) is not None:
+            return self._assembled.run(row)[None, self._assembled.outputs]
         matrix = self.encode(X)
         spreads = None if input_width is None else frames.widths(input_width, self.inputs, len(matrix))
         return inference.evaluate(self, matrix, spreads)
+
+    @cached_property
+    def _assembled(self) -> Any:
+        from clearfis.control.assembly import Assembled
+
+        return Assembled(self)
+
+    def controller(self) -> Callable[..., Any]:
+        """The system as a plain function of floats, which is quick enough for each step of a simulation.
+
+        Returns
+        -------
+        function
+            It takes a number for each input, in their order, and gives what `predict` gives: a float, or a tuple for
+            several outputs.
+
+        Examples
+        --------
+        >>> terms = {"error": {"low": -2, "high": 2}}
+        >>> FuzzySystem.from_rules("IF error is high THEN push +3", terms, "push").controller()(0.0)
+        1.5
+        """
+        from clearfis.control.controller import controller
+
+        return controller(self)
 
     def predict_interval(self, X: Any, coverage: float = 0.9, *, exposure: Any = None) -> Floats:
         """Intervals around the predictions.

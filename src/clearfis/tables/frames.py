@@ -3,6 +3,7 @@
 The matrix has one column for each input: a number, or the position of a category's level. NaN is missing.
 """
 
+import math
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -151,6 +152,28 @@ def encode(
                 "and this model does not say what a missing value counts as."
             )
     return matrix
+
+
+def lone_row(X: Any, system: System, schema: Schema | None) -> list[float] | None:
+    """One row of plain finite numbers and known levels, encoded without pandas. None for anything else."""
+    if isinstance(X, pd.DataFrame):
+        X = dict(zip(X.columns, X.to_numpy()[0].tolist(), strict=True)) if len(X) == 1 and X.columns.is_unique else None
+    elif type(X) is np.ndarray and X.shape[:-1] == (1,):
+        X = X.tolist()
+    if type(X) is list and len(X) == 1 and type(X[0]) in (list, tuple) and len(X[0]) == len(system.inputs):
+        X = dict(zip((variable.name for variable in system.inputs), X[0], strict=True))
+    if type(X) is not dict or not X or not all(map(np.isscalar, X.values())) or (schema is not None and schema.missing):
+        return None
+    row: dict[str, Any] = dict.fromkeys((variable.name for variable in system.inputs), np.nan)
+    for variable in system.used_inputs:
+        value = X.get(variable.name)
+        if isinstance(variable, CategoricalInput):
+            level = None if pd.isna(value) else level_name(value)
+            value = variable.levels.index(level) if level in variable.levels else None
+        if not isinstance(value, int | float | np.integer | np.floating) or not math.isfinite(value):
+            return None
+        row[variable.name] = value
+    return list(row.values())
 
 
 def widths(given: Any, inputs: Sequence[Input], n_rows: int) -> Floats:

@@ -8,19 +8,20 @@ from clearfis.system.explain import parts
 from clearfis.system.explain.parts import Part
 from clearfis.text.layout import in_words, section
 from clearfis.text.results import summary, verdict
-from clearfis.text.rules import curves, legend, listing, notes
+from clearfis.text.rules import curves, legend, listing, notes, rule_grid
 from clearfis.text.rules.conclusions import baseline_text, in_factors
 
 
 def describe(system: FuzzySystem, every_rule: bool = False) -> str:
     """A summary, the model, its terms, and how to calculate a prediction. `every_rule` spells the curves out too."""
     tabled = {} if every_rule else tabled_curves(system)
+    is_tabled = listing.learned_curves(system) or rule_grid.text(system)
     sections = [
         listing.headline(system),
         section("In short", summary.sentences(system)),
         model_text(system),
         section("Notes", notes.sentences(system)),
-        f"Every rule\n\n{listing.rules_text(system)}" if listing.learned_curves(system) and every_rule else "",
+        f"Every rule\n\n{listing.rules_text(system)}" if is_tabled and every_rule else "",
         "\n".join(legend.legend_lines(system, tabled)),
         section("To calculate a prediction", [recipe(system, tabled)]),
         section("To calculate an interval", verdict.interval_sentences(system)),
@@ -40,9 +41,9 @@ def recipe(system: FuzzySystem, tabled: Mapping[str, Part]) -> str:
 
 
 def model_text(system: FuzzySystem, most: int | None = None) -> str:
-    """The baseline, the curves as tables, and the other rules. Without curves, it lists up to `most` rules."""
+    """The baseline, the curves as tables, and the other rules. Without curves, a grid or up to `most` rules."""
     if not (shown := listing.learned_curves(system)):
-        return listing.rules_text(system, most)
+        return rule_grid.text(system) or listing.rules_text(system, most)
     others = sorted(set(range(len(system.rules))).difference(*(curve.rules for curve in shown)))
     lines = [line for position in others for line in listing.rule_lines(system, position)]
     step = "Multiply by" if in_factors(system) else "Add"

@@ -1,13 +1,12 @@
 """The FuzzyLite Language."""
 
-import re
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
 from clearfis.digits import number
 from clearfis.errors import ClearfisError, ClearfisWarning, listing
-from clearfis.exchange.fuzzy import portable, shape_table
+from clearfis.exchange.fuzzy import portable, premises, shape_table
 from clearfis.exchange.fuzzy.drafts import (
     UNBOUNDED,
     Draft,
@@ -95,12 +94,21 @@ def from_lines(lines: Sequence[tuple[int, str]], comments: Sequence[tuple[int, s
     rules, weights = [], []
     for line, sentence in written:
         with at_line(line):
-            rule, weight = _rule(sentence, inputs, outputs, aliases, drafts["OutputVariable"])
-            operator = "conjunction" if rule.connective == "and" else "disjunction"
-            is_known = len(rule.conditions) == 1 or operator in chosen
-            require(is_known, f"this rule has '{rule.connective}', so its rule block must name a {operator}")
-            rules.append((line, rule))
-            weights.append(weight)
+            found, weight = _rules(sentence, inputs, outputs, aliases, drafts["OutputVariable"])
+            for connective, operator in (("and", "conjunction"), ("or", "disjunction")):
+                is_used = any(len(rule.conditions) > 1 and rule.connective == connective for rule in found)
+                require(
+                    not is_used or operator in chosen,
+                    f"this rule has '{connective}', so its rule block must name a {operator}",
+                )
+            # The strongest of several rules is then the strongest of their alternatives.
+            is_exact = kind == "mamdani" and chosen.get("disjunction") == chosen.get("aggregation") == "max"
+            require(
+                len(found) == 1 or is_exact,
+                "mixing 'and' with 'or' needs a Mamdani system in which both 'or' and the aggregation are the maximum",
+            )
+            rules += [(line, rule) for rule in found]
+            weights += [weight] * len(found)
     if kind != "mamdani" and chosen.get("aggregation", "sum") != "sum" and shares_a_term(written):
         _warn(
             "rules that conclude the same term each count, as in MATLAB and FuzzyLite 6. FuzzyLite 8 aggregates them."
@@ -179,24 +187,25 @@ def _proposition(text: str, aliases: list[tuple[str, list[str]]]) -> tuple[int, 
     return column, aliases[column][1].index(words[-1]), negated, power
 
 
-def _rule(
+def _rules(
     text: str,
     inputs: Sequence[Input],
     outputs: Sequence[Output],
     aliases: list[list[tuple[str, list[str]]]],
     drafts: Sequence[Draft],
-) -> tuple[Rule, float]:
+) -> tuple[list[Rule], float]:
+    """Several if it mixes "and" with "or"."""
     premise, then, rest = " ".join(text.split()).partition(" then ")
     said, _, weight = rest.partition(" with ")
     require(premise.startswith("if ") and then, "a rule looks like 'if a is low then y is high'")
-    is_or = " or " in premise
-    require(not (is_or and " and " in premise), "mixing 'and' with 'or' in one rule is not supported")
-    conditions = []
-    for part in re.sub("[()]", " ", premise[3:]).split(" or " if is_or else " and "):
+
+    def condition(part: str) -> Condition:
         is_chained = part.split()[:1] in ([name] for name, _ in aliases[1] if name not in dict(aliases[0]))
         require(not is_chained, "chained rules, with an output in their conditions, are not supported")
         column, term, negated, power = _proposition(part, aliases[0])
-        conditions.append(Condition(inputs[column].name, inputs[column].terms[term].label, None, negated, power))
+        return Condition(inputs[column].name, inputs[column].terms[term].label, None, negated, power)
+
+    either = [tuple(map(condition, parts)) for parts in premises.alternatives(premise[3:])]
     conclusions: list[Conclusion | None] = [None] * len(outputs)
     for part in said.split(" and "):
         column, term, negated, power = _proposition(part, aliases[1])
@@ -216,7 +225,9 @@ def _rule(
         )
         conclusions[column] = Is(outputs[column].terms[term].label) if outputs[column].terms else value
     require(len(weights := parsed_numbers(weight or "1")) == 1, "a rule has one weight")
-    return Rule(tuple(conditions), tuple(conclusions), "or" if is_or else "and"), weights[0]
+    if len(either) > 1 and all(len(conditions) == 1 for conditions in either):
+        return [Rule(sum(either, ()), tuple(conclusions), "or")], weights[0]
+    return [Rule(conditions, tuple(conclusions)) for conditions in either], weights[0]
 
 
 def render(original: FuzzySystem, name: str) -> str:

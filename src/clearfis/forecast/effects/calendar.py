@@ -19,7 +19,7 @@ YEARS_AHEAD = 30
 # The steps before and after a holiday that may have an effect of their own.
 _REACH = 2
 # The charges, in units of the deviance, grow with how many effects of a kind there are to choose from.
-_HOLIDAY_COST, _NEARBY_COST, _SHARED_COST = 4.0, 6.0, 12.0
+_HOLIDAY_COST, _NEARBY_COST, _SHARED_COST = 4.0, 6.0, 7.0
 _WAVE_COST, _MONTH_DAY_COST, _DATE_COST = 6.0, 12.0, 16.0
 # The year's curve must be seen more than once, and a fixed date so often.
 _LEAST_YEARS, _LEAST_DATES = 1.25, 3

@@ -1,6 +1,7 @@
 """What distinguishes one run of the trainer from another."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from clearfis.kernels.anfis.passes import BELL, CAUCHY, GAUSSIAN
 from clearfis.learn.anfis import constants
@@ -18,6 +19,8 @@ class Settings:
     """
 
     n_rules: int
+    pin: Any = ()
+    keep_symmetry: bool = True
     order: int = 0
     membership: str
     solver: str = "adam"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +11,11 @@ from clearfis import progress
 from clearfis.arrays import Floats
 from clearfis.digits import significant
 from clearfis.errors import ClearfisError, listing
-from clearfis.learn.conclusions.refitting import refit
+from clearfis.learn.conclusions.refitting import refit, shard_of
 from clearfis.learn.diagnostics.support import described, judged_by, with_support
 from clearfis.learn.rows import LocalRows, Shard, Training
 from clearfis.learn.tuning import steps
+from clearfis.learn.tuning.holding import Pins, basis_of, term_ties
 from clearfis.learn.tuning.limits import limits
 from clearfis.learn.tuning.parameters import FreeTerm, free_terms, with_terms
 from clearfis.system import Constant, FuzzySystem, Linear, Output
@@ -43,7 +45,7 @@ def for_targets(system: FuzzySystem, targets: Sequence[Output]) -> FuzzySystem:
     return system.bare().replace(outputs=outputs, rules=[rule for rule in rules if any(rule.conclusions)])
 
 
-def _on_data(system: FuzzySystem, data: Training, order: int) -> FuzzySystem:
+def _on_data(system: FuzzySystem, data: Training, order: int, mirrored: bool) -> FuzzySystem:
     """With ranges that take in the data, and a default if some rows need one."""
     system, outputs = system.replace(inputs=data.inputs), []
     is_silent = np.isnan(totals(system, data.sample.x[:_MOST_ROWS], steps=_STEPS)).sum(axis=0) > 0
@@ -54,6 +56,9 @@ def _on_data(system: FuzzySystem, data: Training, order: int) -> FuzzySystem:
         high = high if high >= target.range[1] else significant(target.range[1] + margin, 6)
         output = output.replace(range=(low, high) if output.terms else target.range)
         outputs.append(output.replace(default=target.default) if needs_default else output)
+    if mirrored:
+        outputs = [_centred(o).replace(default=None if o.default is None else 0.0) for o in outputs]
+        system = system.replace(inputs=[_centred(v) if v in system.used_inputs else v for v in system.inputs])
     flat = (0.0,) * len(system.inputs)
     said = [
         [Linear(c.value, flat) if order and isinstance(c, Constant) else c for c in r.conclusions] for r in system.rules
@@ -63,10 +68,16 @@ def _on_data(system: FuzzySystem, data: Training, order: int) -> FuzzySystem:
     )
 
 
+def _centred(variable: Any) -> Any:
+    reach = float(np.abs(variable.range).max())
+    return variable.replace(range=(-reach, reach))
+
+
 class _Tuner:
     """`system` is where the terms stand at `vector`."""
 
-    def __init__(self, system: FuzzySystem, data: Training, distinct: bool) -> None:
+    def __init__(self, system: FuzzySystem, data: Training, distinct: bool, pins: Pins, mirrored: bool) -> None:
+        self._pins, self._mirrored = pins, mirrored
         self.system, self._terms = system, free_terms(system)
         if len(self._terms) > MAX_TERMS:
             raise ClearfisError(f"init has {len(self._terms):,} terms; for such a system the limit is {MAX_TERMS}.")
@@ -74,9 +85,10 @@ class _Tuner:
         self._means, self._spreads = targets.mean(axis=0), np.where(np.ptp(targets, axis=0) > 0, targets.std(axis=0), 1)
         self.vector = np.zeros(self._terms[-1].steps.stop if self._terms else 0)
         self._limits = limits(self._terms, self.vector, distinct)
+        self._basis = basis = basis_of(list(term_ties(self._terms, True))) if mirrored else np.eye(len(self.vector))
         for _ in range(_LAST_ROUNDS):
-            normal = steps.normals(self._limits, self.vector)
-            self.vector, self._broken = steps.x_pass(self.vector, self._limits, np.eye(len(self.vector)), normal)
+            normal = steps.normals(self._limits, self.vector) @ basis
+            self.vector, self._broken = steps.x_pass(self.vector, self._limits, np.eye(basis.shape[1]), normal, basis)
         self.system = with_terms(system, self._terms, self.vector)
 
     def residuals(self, system: FuzzySystem, rows: Shard) -> Floats:
@@ -89,8 +101,20 @@ class _Tuner:
         mean_square = np.sum(self.residuals(self.system, rows) ** 2) / rows.weight.sum() / len(self._spreads)
         return float(np.sqrt(mean_square) * self._spreads.mean())
 
+    def _held(self, rows: Shard) -> Shard:
+        """With each pin as a row that weighs as much as all others, and under symmetry with every row mirrored."""
+        x, y, weight = rows.x, rows.targets, rows.weight
+        if len(self._pins.rows):
+            pinned = np.where(np.isnan(self._pins.values), totals(self.system, self._pins.rows), self._pins.values)
+            x, y = np.vstack([x, self._pins.rows]), np.vstack([y, np.nan_to_num(pinned)])
+            weight = np.append(weight, np.full(len(pinned), weight.sum()))
+        if self._mirrored and self.system.inference.kind != "mamdani":
+            x, y, weight = np.vstack([x, -x]), np.vstack([y, -y]), np.tile(weight / 2, 2)
+        return rows if x is rows.x else shard_of(self.system, x, y, weight)
+
     def conclude(self, rows: Shard) -> None:
         if self.system.inference.kind != "mamdani":
+            rows = self._held(rows)
             self.system = refit(self.system, rows.x, rows.targets, rows.weight)
 
     def finished(self) -> FuzzySystem:
@@ -112,21 +136,22 @@ class _Tuner:
 
     def step(self, rows: Shard) -> bool:
         """Whether a better place was found."""
-        if not self._terms:
+        if not self._basis.size:
             return False
-        jacobian, now = self._jacobian(rows), self.residuals(self.system, rows)
+        rows, basis = self._held(rows), self._basis
+        jacobian, now = self._jacobian(rows) @ basis, self.residuals(self.system, rows)
         precision = now @ now / rows.weight.sum() / _PRIOR_SPREAD**2 + 1e-12
-        hessian, gradient = jacobian.T @ jacobian, jacobian.T @ now + precision * self.vector
-        normal, slack = steps.normals(self._limits, self.vector), steps.slacks(self._limits, self.vector)
+        hessian, gradient = jacobian.T @ jacobian, jacobian.T @ now + precision * self.vector @ basis
+        normal, slack = steps.normals(self._limits, self.vector) @ basis, steps.slacks(self._limits, self.vector)
         best = first = self._broken, now @ now + precision * self.vector @ self.vector
         start, typical = self.vector, hessian.diagonal().mean() + precision
         for damping in _DAMPINGS:
-            damped = (hessian + (damping * typical / 10 + precision) * np.eye(len(start))) / typical
-            step = steps.step_within(damped, gradient / typical, normal, slack)
+            damped = (hessian + (damping * typical / 10 + precision) * np.eye(len(hessian))) / typical
+            step = basis @ steps.step_within(damped, gradient / typical, normal, slack)
             step *= min(1.0, _LONGEST_STEP / (np.abs(step).max() + 1e-300))
             # A long step may fold a shape over, and is then no option.
             with suppress(ClearfisError):
-                vector, broken = steps.x_pass(start + step, self._limits, damped, normal)
+                vector, broken = steps.x_pass(start + step, self._limits, damped, normal, basis)
                 system = with_terms(self.system, self._terms, vector)
                 loss = np.sum(self.residuals(system, rows) ** 2) + precision * vector @ vector
                 if (broken, loss) < best:
@@ -135,10 +160,20 @@ class _Tuner:
 
 
 def tune(
-    init: FuzzySystem, data: Training, validation: Shard | None, order: int, most_rounds: int, distinct: bool
+    init: FuzzySystem,
+    data: Training,
+    validation: Shard | None,
+    order: int,
+    most_rounds: int,
+    distinct: bool,
+    pins: Pins,
+    mirrored: bool,
 ) -> tuple[FuzzySystem, dict[str, Floats]]:
     """The system and its history. With `distinct`, the X-pass keeps neighbouring terms in order and apart."""
-    tuner, sample = _Tuner(_on_data(init, data, order), data, distinct), data.sample.take(slice(_MOST_ROWS))
+    tuner, sample = (
+        _Tuner(_on_data(init, data, order, mirrored), data, distinct, pins, mirrored),
+        data.sample.take(slice(_MOST_ROWS)),
+    )
     # One fold decides when to stop, and another, which decides nothing, gives the errors.
     holds_out = validation is None and data.n_rows >= 5 * _FOLDS
     held, unseen_weight = (sample.fold_weight(fold, _FOLDS) * holds_out for fold in (0, 1))
@@ -158,7 +193,7 @@ def tune(
         tuner.step(sample)
     tuner.system = tuner.finished()
     tuner.conclude(data.sample)
-    result = with_support(tuner.system, LocalRows([sample]), float(sample.weight.sum()))
+    result = with_support(pins.held(tuner.system, mirrored), LocalRows([sample]), float(sample.weight.sum()))
     result = described(result, data.sample.x, data.sample.weight)
     if judging is not fitting:
         rows, weight = (sample, unseen_weight) if validation is None else (validation, validation.weight)

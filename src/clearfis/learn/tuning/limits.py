@@ -54,6 +54,21 @@ def limits(terms: list[FreeTerm], start: Floats, distinct: bool) -> list[Limit]:
     return result
 
 
+def peaks_within(terms: list[FreeTerm]) -> list[Limit]:
+    """A term whose peak has left the range never holds in full, and no longer reads as it did."""
+
+    def within(term: FreeTerm) -> Limit:
+        return Limit(
+            (term,), lambda at: np.array([1, -1]) * (term.shape(at).center - np.array(term.variable.range)) / term.span
+        )
+
+    return [
+        within(t)
+        for t in terms
+        if t.variable.range[0] <= t.variable.terms[t.position].shape.center <= t.variable.range[1]
+    ]
+
+
 def _end(term: FreeTerm, vector: Floats, level: float, side: int) -> Floats:
     return cut(term, term.shape(vector), level)[side : side + 1]
 

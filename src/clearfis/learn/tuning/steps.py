@@ -50,12 +50,17 @@ def step_within(hessian: Floats, gradient: Floats, normal: Floats, slack: Floats
     return np.zeros(len(free)) if further is None else free + further
 
 
-def x_pass(vector: Floats, limits: Sequence[Limit], hessian: Floats, normal: Floats) -> tuple[Floats, float]:
-    """The vector within the limits, and by how much they are still broken if that failed."""
+def x_pass(
+    vector: Floats, limits: Sequence[Limit], hessian: Floats, normal: Floats, basis: Floats
+) -> tuple[Floats, float]:
+    """The vector within the limits, and by how much they are still broken if that failed.
+
+    It moves along the columns of the `basis`, in whose terms the `hessian` and the `normal` are given.
+    """
     for remaining in range(_PASSES, -1, -1):
         slack = slacks(limits, vector)
         broken = -float(np.minimum(slack + _TOLERANCE, 0.0).sum())
         if not broken or not remaining:
             break
-        vector = vector + step_within(hessian, np.zeros(len(vector)), normal, slack)
+        vector = vector + basis @ step_within(hessian, np.zeros(len(hessian)), normal, slack)
     return vector, broken

@@ -15,7 +15,7 @@ from clearfis.tables import frames
 from clearfis.tables.cells.levels import level_name
 from clearfis.text import printout
 from clearfis.text.results import readability, scores, verdict
-from clearfis.text.rules import legend, listing, notes
+from clearfis.text.rules import legend, listing, notes, rule_grid
 from clearfis.text.rules.conclusions import baseline_text, in_factors
 
 _MOST_CHARTED = 24
@@ -91,6 +91,7 @@ def rule_base(
     return {
         "rows": listing.rule_rows(system, {position for curve in tabled.values() for position in curve.rules}),
         "reading": " ".join(listing.reading_sentences(system)),
+        "grid": (found := rule_grid.rows(system)) and {"rows": found, "reading": rule_grid.reading(system)},
         "terms": terms,
         "recipe": printout.recipe(system, tabled),
         "shortened": tables.SHORTENED * any(tables.shortened(text) != text for text in said),

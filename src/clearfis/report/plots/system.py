@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from mpl_toolkits.mplot3d import Axes3D
 
 from clearfis.arrays import Floats
 from clearfis.digits import factor, number, percent, signed, significant
@@ -171,7 +172,14 @@ def plot_response(system: FuzzySystem, name: str, X: Any = None, *, ax: Axes | N
 
 @with_fonts()
 def plot_surface(
-    system: FuzzySystem, first: str, second: str, X: Any = None, *, output: int = 0, ax: Axes | None = None
+    system: FuzzySystem,
+    first: str,
+    second: str,
+    X: Any = None,
+    *,
+    output: int = 0,
+    in_3d: bool = False,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the prediction over two inputs while the others stay typical.
 
@@ -185,6 +193,8 @@ def plot_surface(
         Rows whose medians and commonest levels are typical. By default those of training are.
     output : int
         Which of several outputs to draw, counted from 0.
+    in_3d : bool
+        Whether the prediction is a height, and not only a colour. It is on axes that have three dimensions.
     ax : Axes, optional
         Where to draw. By default a new figure is made.
 
@@ -202,14 +212,26 @@ def plot_surface(
     'dose'
     """
     variables = system.input(first), system.input(second)
-    ax, grids = prepared(ax, figsize=(6, 4.5)), np.meshgrid(*(_sweep(variable, 70) for variable in variables))
+    ax = prepared(ax, figsize=(6, 4.5), subplot_kw={"projection": "3d" if in_3d else None})
+    if in_3d and not isinstance(ax, Axes3D):
+        raise ClearfisError('in_3d needs axes that were made with projection="3d".')
+    grids = np.meshgrid(*(_sweep(variable, 70) for variable in variables))
     matrix = np.tile(typical_row(system, X), (grids[0].size, 1))
     for variable, values, axis in zip(variables, grids, (ax.xaxis, ax.yaxis), strict=True):
         matrix[:, system.inputs.index(variable)] = values.ravel()
         _label_axis(axis, variable)
     values, names, label = _shown(system, matrix)
-    mesh = ax.pcolormesh(*grids, values[:, output].reshape(grids[0].shape), shading="nearest", rasterized=True)
-    ax.figure.colorbar(mesh, ax=ax, label=label if len(names) == 1 else f"{label}: {names[output]}")
+    heights, label = (
+        values[:, output].reshape(grids[0].shape),
+        label if len(names) == 1 else f"{label}: {names[output]}",
+    )
+    if isinstance(ax, Axes3D):
+        ax.plot_surface(*grids, heights, cmap="viridis", rcount=70, ccount=70, rasterized=True)
+        ax.set_zlabel(label)
+        # Without this, the label of the height falls outside the figure.
+        ax.set_box_aspect(None, zoom=0.88)
+    else:
+        ax.figure.colorbar(ax.pcolormesh(*grids, heights, shading="nearest", rasterized=True), ax=ax, label=label)
     return ax
 
 

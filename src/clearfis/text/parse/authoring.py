@@ -73,8 +73,8 @@ def with_rule(system: FuzzySystem, position: int, text: str) -> FuzzySystem:
 
 def move_peak(system: FuzzySystem, name: str, label: str, to: float) -> FuzzySystem:
     moved = editing.move_peak(system, name, label, to)
-    variable = moved.input(name)
-    assert isinstance(variable, NumericInput)
+    variable = editing.with_terms(moved, name)
+    assert not isinstance(variable, CategoricalInput)
     if not phrases.is_named_by_numbers(label):
         return moved
     ramp = Ramp.of(variable.terms[variable.position(label)].shape)

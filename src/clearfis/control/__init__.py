@@ -1,0 +1,1 @@
+"""Systems in a control loop: fast steps, and tuning against a simulation."""
