@@ -94,7 +94,7 @@ def test_real_files_match_their_engines_and_survive_every_export(data_dir, name,
         export(system, tmp_path / f"again.{suffix}")
         assert_allclose(load(tmp_path / f"again.{suffix}").evaluate(X), system.evaluate(X), rtol=1e-12)
     check_onnx_and_c(system, X, tmp_path)
-    assert str(system).count(" IF ") == len(system.rules)
+    assert system.text(every_rule=True).count(". IF ") == len(system.rules)
     assert f"{system.outputs[0].name} = {system.evaluate(X)[0, 0]:.6g}" in str(system.explain(X))
 
 

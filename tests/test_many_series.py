@@ -93,3 +93,14 @@ def test_a_frame_must_say_which_column_is_the_series():
         forecast_many(stores().assign(cost=1.0), by=BY)
     with pytest.raises(ClearfisError, match="no column 'shop'"):
         forecast_many(stores(), by="shop")
+
+
+def test_a_store_of_one_week_and_series_by_year_keep_their_times(tmp_path):
+    table = stores()
+    opened = forecast_many(table[table.week <= WEEKS[140]], by=BY, horizon=2).results["<b>north", 5]
+    assert list(opened.times) == list(WEEKS[141:143]) and opened.forecaster.seasons_ == (52,)
+    yearly = pd.DataFrame({"farm": np.repeat(["a", "b"], 9), "year": [*range(2010, 2019)] * 2, "tons": YEAR[:18]})
+    forecast_many(yearly, by="farm", horizon=1).save(tmp_path / "run.json")
+    assert list(load(tmp_path / "run.json").to_frame().time) == [2019, 2019]
+    later = load(tmp_path / "run.json").update(pd.DataFrame({"farm": ["a", "b"], "year": 2019, "tons": 1.0}))
+    assert list(later.to_frame().time) == [2020, 2020]

@@ -44,12 +44,15 @@ class Loan(NamedTuple):
         own = lesson.beliefs
         return any(key not in own or own[key].variance > _WORTH * lent.variance for key, lent in self.beliefs.items())
 
-    def season_for(self, times: pd.Index | None, n_steps: int) -> Floats | None:
-        """From the first of these times, for a series on the same steps that is too short to show its own."""
-        if self.season is None or self.timeline is None or times is None or n_steps >= least_length(len(self.season)):
-            return None
-        place = self.timeline.steps_until(times) if _steps_of(Timeline.of(times)) == _steps_of(self.timeline) else None
-        return None if place is None else np.roll(self.season, -place)
+    def has_season_for(self, dated: Timeline | None, n_steps: float) -> bool:
+        """Whether a series is on the same steps, and too short to show the season itself."""
+        if self.season is None or self.timeline is None or dated is None:
+            return False
+        return n_steps < least_length(len(self.season)) and _steps_of(dated) == _steps_of(self.timeline)
+
+    def season_from(self, times: pd.Index) -> Floats | None:
+        place = self.timeline and self.timeline.steps_until(times)
+        return None if self.season is None or not isinstance(place, int) else np.roll(self.season, -place)
 
 
 def pooled(lessons: Sequence[Lesson]) -> Loan:

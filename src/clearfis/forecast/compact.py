@@ -38,7 +38,7 @@ from clearfis.tables import frames
 from clearfis.tables.columns import describe_columns
 from clearfis.tables.time.schedule import DAY
 
-_NEARLY_A_YEAR, _CYCLES_BESIDE_DELAYS = 300 * DAY, 10
+_NEARLY_A_YEAR, _CYCLES_BESIDE_DELAYS, _SPARSEST_FOR_SEASONS = 300 * DAY, 10, 3
 
 
 class CompactForecaster(Forecaster):
@@ -121,18 +121,21 @@ class CompactForecaster(Forecaster):
         if self.system is not None:
             return self._with_expert(self.system, name, seen, extra, lags, memory), 0
         start = max(cleaning.start_of(seen.readings), int(np.flatnonzero(~np.isnan(seen.readings))[-MOST_READINGS:][0]))
-        seen = seen.since(start)
-        readings, dated = seen.readings, None if seen.times is None or len(seen.times) < 2 else Timeline.of(seen.times)
+        seen, dated = seen.since(start), None if seen.times is None else Timeline.of(seen.times)
+        readings = seen.readings
         blank = selection.blank(name, min(lags, n_seen(readings)), extra).replace(
             floor=0.0 if np.nanmin(readings) >= 0 else None, known=() if seen.known is None else tuple(seen.known)
         )
         by_calendar = [period for period in dated.periods if period <= MAX_PERIOD] if dated else []
         horizon = whole("horizon", self.horizon, 1, MAX_HORIZON)
         progress.report("Finding patterns", 0, 2)
-        drivers, season = self._drivers(name, seen, dated, max_rules), self._loan.season_for(seen.times, len(readings))
+        drivers = self._drivers(name, seen, dated, max_rules)
+        season = self._loan.season_from(seen.times) if self._loan.has_season_for(dated, len(readings)) else None
         # The year is the calendar's, and a slow swing that has come only a few times may be an input's.
         longest = _NEARLY_A_YEAR // dated.step_length if dated and drivers.dates else LONGEST_SOUGHT
         longest = min(longest, LONGEST_SOUGHT, len(readings) // _CYCLES_BESIDE_DELAYS if drivers.max_delay else longest)
+        # Between readings that are far apart there is nothing to seek a season in.
+        longest = longest if n_seen(readings) * _SPARSEST_FOR_SEASONS >= len(readings) else 0
         request = Request(horizon, self._usable_seasons(readings), by_calendar, max_rules, self.random_state, longest)
         if season is None or blank.floor is None or self.given_seasons() == ():
             learned = learner.learn(readings, drivers, request)

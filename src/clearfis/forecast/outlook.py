@@ -48,8 +48,9 @@ class Outlook:
             forecaster.forecast(horizon, coverage=coverage, known=known),
             forecaster.parts(horizon, known=known),
         )
-        if times is None:
-            times = parts.index if forecaster.timeline() else pd.RangeIndex(1, horizon + 1)
+        if times is None and (position := forecaster.position()) is not None:
+            times = parts.index if forecaster.timeline() else position.numbers_ahead(horizon)
+        times = pd.RangeIndex(1, horizon + 1) if times is None else times
         past = pd.Series(dtype=float) if series is None else series
         return cls(forecaster, backtest, ahead, times, coverage, past, parts.set_axis(times), known)
 

@@ -59,7 +59,7 @@ class SeekResult:
     @property
     def prediction(self) -> Any:
         """A number or a class, or a list for several outputs."""
-        return inference.predictions(self.system, inference.evaluate(self.system, self.found[None])).tolist()[0]
+        return self.system.predict(self.row).tolist()[0]
 
     @property
     def interval(self) -> Any:

@@ -5,6 +5,7 @@ import re
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from clearfis.errors import ClearfisError
@@ -21,8 +22,8 @@ class Timeline(Value, frozen=True, dict=True):
     """The time of the `last` training reading, the `step` as pandas names it or as "3 months", and the steps since.
 
     `kind` is "dates", "durations", or the frequency of the periods that the series was indexed by. For times such as
-    years it is "numbers", which only `latest` and `steps_between` can work with. With `slots`, the steps follow a
-    `Schedule` whose tick is the `step`.
+    years it is "numbers", which only `latest`, `steps_between` and `numbers_ahead` can work with. With
+    `slots`, the steps follow a `Schedule` whose tick is the `step`.
     """
 
     last: str
@@ -107,6 +108,11 @@ class Timeline(Value, frozen=True, dict=True):
     def following(self, count: int) -> pd.DatetimeIndex:
         """The times of the next readings."""
         return calendar.following(self._last(), self.elapsed + count, self._step())[self.elapsed :]
+
+    def numbers_ahead(self, count: int) -> pd.Index:
+        """As `following`, for times such as years."""
+        numbers = self.latest + float(self.step) * (self.elapsed + 1 + np.arange(count))
+        return pd.Index(numbers if (numbers % 1).any() else numbers.astype(int))
 
     def _last(self) -> pd.DatetimeIndex:
         last = pd.DatetimeIndex([self.last])

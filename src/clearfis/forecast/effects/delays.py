@@ -72,7 +72,8 @@ def found(inputs: Mapping[str, Floats], series: Floats, max_delay: int) -> list[
         left, trials = goal - basis @ (basis.T @ goal), []
         for smoothing in smoothings:
             acting = Delay(name, 0, smoothing).acting(inputs[name])
-            columns = fast(np.nan_to_num(acting, nan=np.nanmedian(acting))[steps])
+            # Before its first value, an input is taken to have stood there.
+            columns = fast(acting[np.maximum(steps, np.isnan(acting).argmin())])
             own = columns - (columns @ basis) @ basis.T
             gains = (own @ left) ** 2 / ((own**2).sum(axis=1) + 1e-9 * (columns**2).sum(axis=1) + 1e-300)
             at = int(gains[1:].argmax()) + 1

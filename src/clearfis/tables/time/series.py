@@ -144,9 +144,11 @@ def series_in_frame(
         raise ClearfisError(f"The data has no column {listing(absent)}. Its columns are {listing(frame.columns)}.")
     groups = _groups(frame[list(by)], (*columns, *known, *time))
     if time or frame.index.dtype.kind in "iu":
-        rest = TimeColumns.of_frame(frame.drop(columns=list(by)))
-        if time := time or rest.find([*columns, *known]):
-            times, *others = rest.readings(time).values()
+        rest = frame.drop(columns=list(by))
+        # Years count time within one series, but repeat in the whole.
+        longest = rest.iloc[max(groups.values(), key=len, default=[])]
+        if time := time or TimeColumns.of_frame(longest).find([*columns, *known]):
+            times, *others = TimeColumns.of_frame(rest[time]).readings(time).values()
             if any(not times.equals(other) for other in others):
                 raise ClearfisError(f"{listing(time)} could have the day or the month first. Use pd.to_datetime.")
             frame = frame.set_axis(times)
@@ -157,7 +159,7 @@ def series_in_frame(
         name, own = cells if len(cells) > 1 else cells[0], frame.iloc[rows][[*columns, *known]]
         try:
             if time and own.index.dtype.kind in "if":
-                own = grid_of(own.index).spread(own)
+                own = grid_of(own.index).spread(own) if len(own) > 1 else own
                 attach(own, Schema(time=tuple(time)))
             result[name] = own
         except ClearfisError as error:

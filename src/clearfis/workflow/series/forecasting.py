@@ -199,10 +199,7 @@ def updated(result: ForecastResult, series: pd.Series | pd.DataFrame, horizon: i
     data, future = _past_and_future(table.reset_index(drop=True), fitted.known, horizon, notice(fitted) > 0)
     forecaster.extend(data.series, data.extra, known=data.known)
     horizon = horizon or len(result.times) if future is None else len(future)
-    times = None
-    if dated is not None and dated.kind == NUMBERS:
-        times = pd.Index(dated.latest + float(dated.step) * (dated.elapsed + len(data.series) + 1 + np.arange(horizon)))
-    return ForecastResult.of(forecaster, horizon, result.coverage, future, backtest=result.backtest, times=times)
+    return ForecastResult.of(forecaster, horizon, result.coverage, future, backtest=result.backtest)
 
 
 def _on_steps(series: pd.Series | pd.DataFrame) -> pd.DataFrame:

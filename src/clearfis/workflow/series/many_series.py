@@ -72,7 +72,13 @@ class ManyForecasts(Outlooks):
         example = self.example
         fitted, results = example.forecaster.fitted_, self.results
         if not isinstance(series, Mapping):
-            series = series_in_frame(series, self.by_columns, [fitted.name, *fitted.extra], fitted.known, time)
+            series = series_in_frame(
+                series,
+                self.by_columns,
+                [fitted.name, *fitted.extra],
+                fitted.known,
+                time or (fitted.schema.time if fitted.schema else ()),
+            )
         # A file gives as text the names that a data frame gave as numbers.
         keys = {name_of(key): key for key in (*self.failures, *results)}
         series = {keys.get(name_of(key), key): table for key, table in series.items()}
@@ -148,8 +154,19 @@ def forecast_many(
         )
     if not isinstance(series, Mapping):
         series = series_in_frame(series, names, as_words(column), options.get("known", ()), time)
+    series = _with_steps(series)
     outcomes = _each(dict.fromkeys(series, partial(forecast_series, forecaster=forecaster, **options)), series, n_jobs)
     return _gathered(names if len(names) > 1 else names[0], outcomes, series, frozenset(), n_jobs)
+
+
+def _with_steps(series: Mapping[Any, Any]) -> dict[Any, Any]:
+    """One reading shows no step, so it gets an empty row at the time that the longest series has before it."""
+    result, dated = dict(series), {key: times for key, own in series.items() if (times := times_of(own)) is not None}
+    longest = max(dated.values(), key=len, default=pd.Index([]))
+    for key, times in dated.items():
+        if len(times) == 1 and times.dtype == longest.dtype and len(before := longest[longest < times[0]]):
+            result[key] = series[key].set_axis(times).reindex(times.insert(0, before.max()))
+    return result
 
 
 def _gathered(
@@ -165,13 +182,16 @@ def _gathered(
         key: own.forecaster.lesson() for key, own in results.items() if isinstance(own.forecaster, CompactForecaster)
     }
     loan, fresh = borrowing.pooled(list(lessons.values())), [key for key in new if key in lessons]
-    short = {
-        key for key in fresh if loan.season_for(times_of(results[key].series), len(results[key].series)) is not None
-    }
+    short = {key for key in fresh if loan.has_season_for(lessons[key].timeline, len(results[key].series))}
     jobs = {key: partial(borrowed, results[key], loan) for key in fresh if key in short or loan.informs(lessons[key])}
     with warnings.catch_warnings(action="ignore", category=ClearfisWarning):
         again = {key: own for key, own in _each(jobs, new, n_jobs).items() if isinstance(own, ForecastResult)}
-    return ManyForecasts(by, results | again, failures, borrowers | (short & again.keys()))
+    return ManyForecasts(
+        by,
+        results | again,
+        failures,
+        borrowers | {key for key in short if key in again and again[key].forecaster.seasons_},
+    )
 
 
 def _each(
