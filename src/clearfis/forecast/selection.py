@@ -27,7 +27,9 @@ _LEAST_FOR_THE_FILTER = 150
 _MARGIN, _LEEWAY = 0.03, 1.15
 # Rules on the recent past can mimic a calendar's season in training, but lose it once the level moves. They take its
 # place only with a gain so large that the season was an accident of a chaotic series.
-_SEASON_MARGIN = 1.0
+_SEASON_MARGIN, _DAY_AND_WEEK = 1.0, (7, 24)
+# If a filter comes this near to a season that is longer than its memory, that is a cycle, and will drift out of step.
+_CYCLE_ALLOWANCE = 0.2
 _ORIGINS = 150
 
 
@@ -55,10 +57,14 @@ def learn(learned: Learned, task: Task) -> Fitted:
     return min([Candidate(alone, 0.0), *_with_filter(learned, task)], key=lambda candidate: candidate.loss).fitted
 
 
-def _margin(learned: Learned, keeps_patterns: bool, request: Request) -> float:
+def _margin(learned: Learned, keeps_patterns: bool, task: Task) -> float:
     """How much better than the patterns the filter must do in training."""
-    main = max((season.pattern for season in learned.patterns.seasons), key=np.var, default=())
-    return _SEASON_MARGIN if not keeps_patterns and len(main) in (*request.by_calendar, *USUAL_PERIODS) else _MARGIN
+    period = len(max((season.pattern for season in learned.patterns.seasons), key=np.var, default=()))
+    if keeps_patterns or not period:
+        return _MARGIN
+    if period in (*task.request.by_calendar, *USUAL_PERIODS, *_DAY_AND_WEEK):
+        return _SEASON_MARGIN
+    return _MARGIN if period <= task.memory else -_CYCLE_ALLOWANCE
 
 
 def _with_filter(learned: Learned, task: Task) -> Iterator[Candidate]:
@@ -82,7 +88,7 @@ def _with_filter(learned: Learned, task: Task) -> Iterator[Candidate]:
         hope = (
             min(linear, nearest) / variance / _LEEWAY if before is None else _LEEWAY * nearest / min(linear, variance)
         )
-        if not task.extra.shape[1] and hope > np.exp(-_margin(learned, before is not None, task.request)):
+        if not task.extra.shape[1] and hope > np.exp(-_margin(learned, before is not None, task)):
             continue
         is_used = training.helpful_extras(series, task.extra, lags, memory)
         history = History.of(task.blank.name, series, task.extra, lags, memory, is_used)
@@ -110,7 +116,7 @@ def _tried(history: History, denoiser: Denoiser, patterns: Patterns | None, lear
     # Behind patterns the filter also profits from seasons that were fitted to these very readings.
     seasonal = 0.0 if patterns is None else learned.season_freedom
     loss = weights_of(steps, count) @ np.log(ours / theirs) + 2 * (denoiser.n_parameters + seasonal) / count
-    loss += _margin(learned, patterns is not None, task.request)
+    loss += _margin(learned, patterns is not None, task)
     measured = np.nansum(errors**2, axis=1) / np.maximum((~np.isnan(errors)).sum(axis=1), 1)
     # Beyond the steps that were measured, errors grow as a linear model's would.
     linear = growth.factors(growth.autoregression(series)[0], GRID[-1])

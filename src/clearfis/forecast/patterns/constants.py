@@ -8,8 +8,8 @@ SHRINK_ALONE, MOST_RATIO = 5.0, 20.0
 
 # Periods that calendars make common are tried without dates too. Others are sought up to the second figure.
 USUAL_PERIODS, LONGEST_SOUGHT = (4, 12, 52, 365), 2100
-# A period this near to a usual one is taken for that.
-NEAR = 0.03
+# A period this near to a usual one of over so many steps is taken for that.
+NEAR, LEAST_SNAPPED = 0.03, 60
 # A season beside a longer one has at least so many steps and, if it lies inside that, comes round so many times.
 LEAST_NESTED = 5
 

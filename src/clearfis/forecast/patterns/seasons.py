@@ -93,5 +93,14 @@ def _strongest(changes: Floats, periods: Integers, usual: Sequence[int], beyond:
     best = int(periods[gains.argmax()])
     # A few cycles cannot tell a long period from its neighbours.
     return (
-        next((period for period in usual if abs(best / period - 1) < constants.NEAR), best) if gains.max() > 0 else None
+        next(
+            (
+                period
+                for period in usual
+                if abs(best / period - 1) < constants.NEAR and period > constants.LEAST_SNAPPED
+            ),
+            best,
+        )
+        if gains.max() > 0
+        else None
     )
