@@ -175,3 +175,13 @@ def test_rules_that_mix_and_with_or_load_exactly(conjunction):
     mixed = block("a IS up AND (b IS up OR c IS NOT up) OR d IS up", "b IS up")
     by_hand = np.maximum(both(a, np.maximum(b, 1 - c)), d)
     assert_allclose(mixed.predict(np.c_[a, b, c, d]), block("a IS up", "b IS up").predict(np.c_[by_hand, b, c, d]))
+
+
+def test_the_command_can_free_the_symmetry(run, tmp_path):
+    pi().to_sugeno().save(tmp_path / "pi.json")
+    pd.DataFrame({"e": POINTS[:, 0], "de": POINTS[:, 1], "u": POINTS[:, 0] + 0.3}).to_csv(
+        tmp_path / "d.csv", index=False
+    )
+    for options, stays in [((), True), (("--asymmetric",), False)]:
+        run("fit", "d.csv", "--target", "u", "--init", "pi.json", "-o", "out.json", *options)
+        assert is_odd(load(tmp_path / "out.json")) == stays

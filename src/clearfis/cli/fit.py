@@ -26,6 +26,7 @@ def command(
     size: Annotated[Size | None, typer.Option(help="How much there may be to read. By default it is medium.")] = None,
     max_conditions: Annotated[int | None, typer.Option(min=1, help="The most in a rule. 1 gives curves alone.")] = None,
     init: Annotated[Path | None, typer.Option(help="Tune this system, by X-ANFIS or with --method anfis.")] = None,
+    asymmetric: Annotated[bool, typer.Option("--asymmetric", help="Let --init lose its symmetry.")] = False,
     loss: Annotated[
         Loss | None,
         typer.Option(help="Huber for wild values, poisson for counts, gamma or tweedie for costs. By default, auto."),
@@ -64,6 +65,8 @@ def command(
     if choices.task == Task.AUTO and (positive is not None or threshold is not None):
         choices = replace(choices, task=Task.CLASSIFICATION)
     loss = loss if loss not in (None, Loss.AUTO) else None if exposure is None else Loss.POISSON
+    if asymmetric and init is None:
+        raise ClearfisError("--asymmetric needs --init.")
     method = method or (Method.COMPACT if init is None else Method.XANFIS)
     with _opened(data, choices, reading, amounts, scheduler, seed) as dataset:
         if choices.task == Task.AUTO and (
@@ -85,6 +88,8 @@ def command(
             monotonic_cst=learning.directions(increasing or (), decreasing or (), dataset.find),
             vocabulary=learning.vocabulary(terms or (), dataset.find, lambda name: name not in dataset.categories),
         )
+        if asymmetric:
+            estimator.set_params(keep_symmetry=False)
         print(account(dataset), end="\n\n", file=sys.stderr if as_json else sys.stdout, flush=True)
         with console.working("Learning"):
             result = fit_dataset(dataset, estimator, seed=seed, test=test, **asdict(reading))

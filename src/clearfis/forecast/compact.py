@@ -131,17 +131,13 @@ class CompactForecaster(Forecaster):
         progress.report("Finding patterns", 0, 2)
         drivers = self._drivers(name, seen, dated, max_rules)
         season = self._loan.season_from(seen.times) if self._loan.has_season_for(dated, len(readings)) else None
-        # The year is the calendar's, and a slow swing that has come only a few times may be an input's.
-        longest = _NEARLY_A_YEAR // dated.step_length if dated and drivers.dates else LONGEST_SOUGHT
-        longest = min(longest, LONGEST_SOUGHT, len(readings) // _CYCLES_BESIDE_DELAYS if drivers.max_delay else longest)
-        # Between readings that are far apart there is nothing to seek a season in.
-        longest = longest if n_seen(readings) * _SPARSEST_FOR_SEASONS >= len(readings) else 0
+        longest = _longest_season(readings, dated, drivers)
         request = Request(horizon, self._usable_seasons(readings), by_calendar, max_rules, self.random_state, longest)
         if season is None or blank.floor is None or self.given_seasons() == ():
             learned = learner.learn(readings, drivers, request)
         else:
             learned = learner.with_season(readings, drivers, request, season, self._loan.variance)
-        self._beliefs = learned.effects.beliefs
+        self._beliefs, self._loan = learned.effects.beliefs, Loan()
         return selection.learn(learned, selection.Task(blank, extra[start:], memory, request)), start
 
     def lesson(self) -> Lesson:
@@ -200,3 +196,13 @@ class CompactForecaster(Forecaster):
         coefficients, variance = growth.autoregression(seen.readings)
         fitted = selection.with_denoiser(selection.blank(name, lags, extra), denoiser, None)
         return fitted.replace(growth=coefficients, growth_variance=variance)
+
+
+def _longest_season(readings: Floats, dated: Timeline | None, drivers: Drivers) -> int:
+    """Of those to seek in the values. Between readings that are far apart there is nothing to seek in."""
+    if n_seen(readings) * _SPARSEST_FOR_SEASONS < len(readings):
+        return 0
+    # The year is the calendar's, and a slow swing that has come only a few times may be an input's.
+    limits = [_NEARLY_A_YEAR // dated.step_length] if dated and drivers.dates else []
+    limits += [len(readings) // _CYCLES_BESIDE_DELAYS] if drivers.max_delay else []
+    return int(min([LONGEST_SOUGHT, *limits]))

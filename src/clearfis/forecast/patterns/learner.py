@@ -149,9 +149,9 @@ def _patterns(chosen: Choice, readings: Floats, is_closed: Flags) -> Patterns:
     for pattern, freedom, rate in zip(trial.profiles.patterns, trial.profiles.freedom, rates["seasons"], strict=False):
         # Even a season that never changes goes on being averaged.
         least_rate = (1 - rates["level"]) * freedom / count
-        pattern = np.where(
-            is_closed if len(is_closed) == len(pattern) else False, kernel.CLOSED, scale.spread * pattern
-        )
+        pattern = scale.spread * pattern
+        if len(is_closed) == len(pattern):
+            pattern[is_closed] = kernel.CLOSED
         found.append(Season(tuple(pattern), significant(min(max(rate, least_rate), 1.0), 3)))
     second = round(float(rates["second"]), 3)
     return Patterns(

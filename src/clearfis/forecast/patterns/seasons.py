@@ -92,15 +92,6 @@ def _strongest(changes: Floats, periods: Integers, usual: Sequence[int], beyond:
     gains -= constants.UNUSUAL_COST * ~np.isin(periods, usual)
     best = int(periods[gains.argmax()])
     # A few cycles cannot tell a long period from its neighbours.
-    return (
-        next(
-            (
-                period
-                for period in usual
-                if abs(best / period - 1) < constants.NEAR and period > constants.LEAST_SNAPPED
-            ),
-            best,
-        )
-        if gains.max() > 0
-        else None
-    )
+    long_ones = (period for period in usual if period > constants.LEAST_SNAPPED)
+    near = next((period for period in long_ones if abs(best / period - 1) < constants.NEAR), best)
+    return near if gains.max() > 0 else None
