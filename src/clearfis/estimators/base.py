@@ -169,8 +169,10 @@ class FuzzyEstimator(BaseEstimator):
     def _applied(self, method: str, X: Any, **options: Any) -> Any:
         """The system's method of this name on X, or lazily on each partition of a Dask X."""
         # A lone row that needs no matching would spend longer on its way than in the rules.
-        if hasattr(self, "system_") and frames.lone_row(X, self.system_, self.system_.schema) is not None:
-            return getattr(self.system_, method)(X, **options)
+        if method in ("predict", "predict_proba") and hasattr(self, "system_"):
+            cells = frames.lone_cells(X, self.system_)
+            if frames.lone_row(cells, self.system_, self.system_.schema) is not None:
+                return getattr(self.system_, method)(cells, **options)
         check_is_fitted(self)
         if not is_dask(X):
             return getattr(self.system_, method)(self._matched(X), **options)

@@ -154,15 +154,20 @@ def encode(
     return matrix
 
 
-def lone_row(X: Any, system: System, schema: Schema | None) -> list[float] | None:
-    """One row of plain finite numbers and known levels, encoded without pandas. None for anything else."""
-    if isinstance(X, pd.DataFrame):
-        X = dict(zip(X.columns, X.to_numpy()[0].tolist(), strict=True)) if len(X) == 1 and X.columns.is_unique else None
+def lone_cells(X: Any, system: System) -> dict[Any, Any] | None:
+    """By name, if this is one row in a plain form."""
+    if isinstance(X, pd.DataFrame) and len(X) == 1 and X.columns.is_unique:
+        X = dict(zip(X.columns.tolist(), X.to_numpy()[0].tolist(), strict=True))
     elif type(X) is np.ndarray and X.shape[:-1] == (1,):
         X = X.tolist()
     if type(X) is list and len(X) == 1 and type(X[0]) in (list, tuple) and len(X[0]) == len(system.inputs):
         X = dict(zip((variable.name for variable in system.inputs), X[0], strict=True))
-    if type(X) is not dict or not X or not all(map(np.isscalar, X.values())) or (schema is not None and schema.missing):
+    return X if type(X) is dict and X and all(map(np.isscalar, X.values())) else None
+
+
+def lone_row(X: Any, system: System, schema: Schema | None) -> list[float] | None:
+    """One row of plain finite numbers and known levels, encoded without pandas. None for anything else."""
+    if (X := lone_cells(X, system)) is None or (schema is not None and schema.missing):
         return None
     row: dict[str, Any] = dict.fromkeys((variable.name for variable in system.inputs), np.nan)
     for variable in system.used_inputs:
