@@ -17,7 +17,7 @@ _FOLDED = "add", "mul", "min", "max", "probor"
 
 
 class Assembled:
-    """The first registers hold the inputs. `outputs` are those of the outputs, and `results` as in `Program`."""
+    """The first registers hold the inputs. `outputs` are those of the outputs, before a classifier's link."""
 
     def __init__(self, system: FuzzySystem) -> None:
         program, self._n_inputs = compile_system(system), len(system.inputs)
@@ -29,7 +29,6 @@ class Assembled:
         for name, value, _ in program.steps:
             self._names[name] = self._defuzzified(value) if isinstance(value, Defuzzify) else self._register(value)
         self.outputs = [self._names[f"output{n + 1}"] for n in range(len(system.outputs))]
-        self.results = [self._names[name] for name in program.results]
         self._code, self._start = np.array(self._lines, np.uint32).reshape(-1, 5), np.array(self._memory)
 
     def run(self, row: Sequence[float]) -> Floats:

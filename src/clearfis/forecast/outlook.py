@@ -1,6 +1,7 @@
 """A forecast with all that explains it, as the command prints it and the page shows it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -58,20 +59,18 @@ class Outlook:
         """With separators, and empty for a bound that there is none of."""
         return "" if np.isnan(value) else f"{rounded(value, self.resolution):,.15g}"
 
-    @property
+    @cached_property
     def resolution(self) -> float:
         """The digits that are worth showing."""
         widths = np.asarray(self.ahead.high) - np.asarray(self.ahead.low)
-        return (
-            float(np.median(widths[widths > 0]) if (widths > 0).any() else np.abs(self.ahead.values).max() / 100) / 100
-        )
+        usual = np.median(widths[widths > 0]) if (widths > 0).any() else np.abs(self.ahead.values).max() / 100
+        return float(usual) / 100
 
     def rows(self) -> list[list[str]]:
         """A header, and each time with its forecast and bounds."""
         rows = [["", self.forecaster.fitted_.name, f"{self.coverage * 100:g}% from", "to"]]
-        resolution = self.resolution
         for time, *figures in zip(calendar.labels(self.times), *map(np.asarray, self.ahead), strict=True):
-            rows.append([time, *("" if np.isnan(x) else number(rounded(x, resolution)) for x in figures)])
+            rows.append([time, *("" if np.isnan(x) else number(rounded(x, self.resolution)) for x in figures)])
         return rows
 
     def assumptions(self) -> list[str]:

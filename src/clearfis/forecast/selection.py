@@ -67,6 +67,15 @@ def _margin(learned: Learned, keeps_patterns: bool, task: Task) -> float:
     return _MARGIN if period <= task.memory else -_CYCLE_ALLOWANCE
 
 
+def _hope(series: Floats, memory: int, variance: float, keeps_patterns: bool) -> float:
+    """At a quick look, the share of the patterns' squared errors that the filter may leave."""
+    linear, nearest = training.quick_errors(series, memory)
+    if keeps_patterns:
+        # Behind seasons, a line on the recent past only learns by heart what is left of them.
+        return _LEEWAY * nearest / min(linear, variance)
+    return min(linear, nearest) / variance / _LEEWAY
+
+
 def _with_filter(learned: Learned, task: Task) -> Iterator[Candidate]:
     patterns, readings, lags = learned.patterns, learned.readings, task.blank.lags
     count = n_seen(readings)
@@ -83,12 +92,8 @@ def _with_filter(learned: Learned, task: Task) -> Iterator[Candidate]:
         left = remainders(steady.rates(), steady.cold(0), steady.inward(readings) - learned.effects.totals)[0]
         plans.append((steady, left, patterns.variance * np.exp(-2 * learned.season_freedom / count)))
     for before, series, variance in plans:
-        linear, nearest = training.quick_errors(series, memory)
-        # Behind seasons, a line on the recent past only learns by heart what is left of them.
-        hope = (
-            min(linear, nearest) / variance / _LEEWAY if before is None else _LEEWAY * nearest / min(linear, variance)
-        )
-        if not task.extra.shape[1] and hope > np.exp(-_margin(learned, before is not None, task)):
+        margin = _margin(learned, before is not None, task)
+        if not task.extra.shape[1] and _hope(series, memory, variance, before is not None) > np.exp(-margin):
             continue
         is_used = training.helpful_extras(series, task.extra, lags, memory)
         history = History.of(task.blank.name, series, task.extra, lags, memory, is_used)

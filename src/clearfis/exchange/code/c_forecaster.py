@@ -36,8 +36,7 @@ def render(fitted: Fitted, state: State, dated: Timeline | None, name: str) -> s
         else None
     )
     name, rules = identifiers([name], "model")[0].lower(), fitted.known_rules
-    inputs, read = list(enumerate(rules.inputs)) if rules else [], read_positions(rules) if rules else []
-    position = {variable.name: n for n, variable in inputs}
+    names, read = ([v.name for v in rules.inputs], read_positions(rules)) if rules else ([], [])
     common = {
         "name": name,
         "fitted": fitted,
@@ -46,8 +45,8 @@ def render(fitted: Fitted, state: State, dated: Timeline | None, name: str) -> s
         "smoothing": vars(patterns) | {"LARGEST_LOG": LARGEST_LOG},
         # The effects are wanted on the scale on which the parts add up.
         "known_code": rules and c_system.render(rules.replace(loss=None), f"{name}_known"),
-        "known_read": [n for n, v in inputs if n in read and not (v.name in delays and delays[v.name].dead)],
-        "delays": [(position[name], delay) for name, delay in delays.items()],
+        "known_read": [n for n in read if not (names[n] in delays and delays[names[n]].dead)],
+        "delays": [(names.index(delay.input), delay) for delay in delays.values()],
         "times": None if times is None else labels(times[[0, -1]]),
         "by_date": fitted.calendar.effects(times) if fitted.calendar else None,
         "texts": [rule_text(fitted.system, rule) for rule in fitted.system.rules],

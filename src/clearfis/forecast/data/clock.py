@@ -8,10 +8,9 @@ import pandas as pd
 from clearfis.digits import counted
 from clearfis.errors import ClearfisError
 from clearfis.forecast.data.timeline import NUMBERS, Timeline
-from clearfis.tables.time.schedule import WOBBLE
+from clearfis.tables.time.schedule import DAY, WOBBLE
 
 _LONGEST_GAP = 100_000
-_DAY = pd.Timedelta(days=1)
 
 
 class Clock:
@@ -74,11 +73,11 @@ class Clock:
         timeline, origin = self._timeline, self._origin
         if isinstance(time, pd.Timedelta) and timeline.kind == "durations":
             since = pd.Timestamp(0) + time
-            if time >= _DAY or timeline.step_length >= _DAY or self._latest is None:
+            if time >= DAY or timeline.step_length >= DAY or self._latest is None:
                 return since
             # A time of day starts again at midnight.
             due = self._latest + (self.steps_since + 1) * timeline.step_length
-            return since + round((due - since) / _DAY) * _DAY
+            return since + round((due - since) / DAY) * DAY
         if isinstance(time, pd.Timedelta) or isinstance(time, pd.Timestamp) == (timeline.kind == NUMBERS):
             raise ClearfisError(f"its time is not of the kind that the forecaster learned from, such as {origin}")
         if timeline.kind == NUMBERS:
@@ -86,5 +85,5 @@ class Clock:
         if time.tz is None or origin.tz is None:
             time = time.tz_localize(origin.tz, ambiguous=True, nonexistent="shift_forward")
         time = time if origin.tz is None else time.tz_convert(origin.tz)
-        is_by_day = timeline.step_length >= _DAY and origin == origin.normalize()
+        is_by_day = timeline.step_length >= DAY and origin == origin.normalize()
         return time.normalize() if is_by_day else time

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
 
@@ -34,7 +34,10 @@ class ManyForecasts(Outlooks):
 
     @classmethod
     def of(cls, run: Outlooks) -> "ManyForecasts":
-        results = {key: ForecastResult(**vars(own)) for key, own in run.results.items()}
+        results = {
+            key: ForecastResult(*(getattr(own, field.name) for field in fields(own)))
+            for key, own in run.results.items()
+        }
         return cls(run.by, results, run.failures, run.borrowers)
 
     def to_frame(self) -> pd.DataFrame:
