@@ -11,7 +11,8 @@ NUMBERS = {
     "Stat2Data/GrinnellHouses": ("SalePrice", "Date DaySold CostPerSqFt OrigPrice ListPrice SPLPPct"),
     "openintro/epa2021": (
         "comb_mpg",
-        "city_mpg hwy_mpg guzzler model_yr mfr_code model_type_index air_aspir_method transmission drive_sys fuel_usage",
+        "city_mpg hwy_mpg guzzler model_yr mfr_code model_type_index "
+        "air_aspir_method transmission drive_sys fuel_usage",
     ),
     "openintro/cpu": ("tdp", ""),
     "modeldata/stackoverflow": ("Salary", ""),

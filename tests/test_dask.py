@@ -14,9 +14,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from clearfis import (
+    ClearfisError,
     CompactClassifier,
     CompactRegressor,
     MOANFISRegressor,
+    TimeSplit,
     XANFISRegressor,
     cluster_dataset,
     fit_dataset,
@@ -140,3 +142,20 @@ def test_a_dask_frame_is_scored(client, table):
     for model, target in ((CompactRegressor(3), "y"), (CompactClassifier(3), "high")):
         model.fit(rows[["a", "kind"]], rows[target])
         assert model.score(parts[["a", "kind"]], parts[target]) == model.score(rows[["a", "kind"]], rows[target])
+
+
+@pytest.mark.parametrize("cv", [None, TimeSplit()])
+def test_an_estimator_on_a_cluster_holds_out_as_it_does_in_memory(client, cv):
+    """The `gauge` gives each batch's offset away, which only folds at random would take for a finding."""
+    rng, batch = np.random.default_rng(0), np.arange(3000) // 100
+    frame = pd.DataFrame({"a": rng.random(3000), "gauge": rng.random(30)[batch], "batch": batch})
+    frame["y"] = 3 * frame.a + rng.normal(size=30)[batch]
+    parts, inputs = dd.from_pandas(frame, npartitions=3), ["a", "gauge"]
+    here, there = (CompactRegressor(cv=cv).fit(t[inputs], t.y, groups=t.batch).system_ for t in (frame, parts))
+    assert there.scorecard.split == ("time" if cv else "group") and there.scorecard.by == "batch"
+    assert_allclose(there.predict(frame), here.predict(frame), atol=0.02)
+    assert (
+        there.scorecard.ours["r2"] < CompactRegressor().fit(parts[inputs], parts.y).system_.scorecard.ours["r2"] - 0.1
+    )
+    with pytest.raises(ClearfisError, match="partitioned as X"):
+        CompactRegressor().fit(parts[inputs], parts.y, groups=dd.from_pandas(frame.batch, npartitions=2))

@@ -16,7 +16,7 @@ from clearfis import (
     load,
 )
 from clearfis.text.rules.listing import rule_text
-from clearfis.workflow.table.splits import Part, splits
+from clearfis.workflow.table.splits import Subset, splits
 
 TERMS = {"age": {"young": 0, "grown": 10, "old": 30}, "day": {"weekend": ["Sat", "Sun"], "weekday": ["Mon", "Tue"]}}
 
@@ -112,7 +112,7 @@ def test_compare(run, plant, plant_csv):
     assert all(
         words in text for words in ("compact rules", "X-ANFIS", "ridge", "small tree", "100 trees", "Readability costs")
     )
-    expected = cross_val_score(CompactRegressor(), *plant, cv=splits(Part(*plant), False, seed=0, folds=2)).mean()
+    expected = cross_val_score(CompactRegressor(), *plant, cv=splits(Subset(*plant), False, seed=0, folds=2)).mean()
     assert text.split("compact rules")[1].split()[0] == f"{expected:.3f}"
 
 

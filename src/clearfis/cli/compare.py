@@ -18,11 +18,11 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Cross-validate rules beside a linear model, a small tree and gradient boosting."""
-    from clearfis.text.results.data_summary import account
+    from clearfis.text.results.data_summary import what_was_read
     from clearfis.workflow.table.comparison import compare
 
     dataset = chosen_dataset(data, choices, reading)
-    print(account(dataset), end="\n\n", flush=True)
+    print(what_was_read(dataset), end="\n\n", flush=True)
     with console.working("Comparing"):
         comparison = compare(dataset, folds=folds, seed=seed)
     print(comparison)

@@ -57,7 +57,7 @@ def command(
     """Learn rules from a table, and say how well they predict."""
     options.check_outputs([output, report], [data, test, init])
     options.check_formats(model=output, page=report)
-    from clearfis.text.results.data_summary import account
+    from clearfis.text.results.data_summary import what_was_read
     from clearfis.workflow.loading import load_system
     from clearfis.workflow.table.fitting import fit_dataset
 
@@ -90,7 +90,7 @@ def command(
         )
         if asymmetric:
             estimator.set_params(keep_symmetry=False)
-        print(account(dataset), end="\n\n", file=sys.stderr if as_json else sys.stdout, flush=True)
+        print(what_was_read(dataset), end="\n\n", file=sys.stderr if as_json else sys.stdout, flush=True)
         with console.working("Learning"):
             result = fit_dataset(dataset, estimator, seed=seed, test=test, **asdict(reading))
     if output is not None:

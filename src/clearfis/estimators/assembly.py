@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clearfis.arrays import Floats
+from clearfis.arrays import Floats, Integers
 from clearfis.digits import rounded
 from clearfis.learn.rows import Rows, Shard, Training, distinct_rows, weighted_quantiles
 from clearfis.learn.threads import Threads
@@ -36,11 +36,12 @@ def shard_of(
     name: str,
     seed: int,
     drops_copies: bool = False,
+    roles: Integers | None = None,
 ) -> Shard:
     frame, target = part
     y = frames.numbers(target, name) if classes is None else pd.Index(classes).get_indexer(target).astype(float)
     matrix = frames.encode(frame, described.inputs, described.needed, missing_ok=True)
-    shard = Shard(matrix, y, np.ones(len(y)), np.ones(len(y), np.int64))
+    shard = Shard(matrix, y, np.ones(len(y)), np.ones(len(y), np.int64), roles)
     return distinct_rows(without_copies(shard) if drops_copies else shard, seed, Threads())
 
 

@@ -105,10 +105,10 @@ class FuzzyEstimator(BaseEstimator):
                 splitter = partial(held_out_by, cv, groups=groups, seed=seed) if hasattr(self, "cv") else None
                 observations = checked(X, y, sample_weight, counts, splitter, not is_classifier(self), exposure)
                 yield self._in_memory(observations, counts is None and self._may_have_copies, seed, workers)
-            elif all(option is None for option in (sample_weight, counts, cv, groups, exposure)):
-                yield self._on_cluster(X, y, seed, workers)
+            elif all(option is None for option in (sample_weight, counts, exposure)):
+                yield self._on_cluster(X, y, cv, groups, seed, workers)
             else:
-                raise ClearfisError("sample_weight, counts, exposure, cv and groups are not supported with Dask data.")
+                raise ClearfisError("sample_weight, counts and exposure are not supported with Dask data.")
 
     def _in_memory(self, observations: Observations, may_have_copies: bool, seed: int, workers: Threads) -> Training:
         frame, target, name, weight, count, exposure, held_out, roles = observations
@@ -127,7 +127,7 @@ class FuzzyEstimator(BaseEstimator):
         data = training_on(described, names, shard.y, rows, sample, float(weight.sum()), workers, seed)
         return replace(data, split=held_out)
 
-    def _on_cluster(self, X: Any, y: Any, seed: int, workers: Threads) -> Training:
+    def _on_cluster(self, X: Any, y: Any, cv: Any, groups: Any, seed: int, workers: Threads) -> Training:
         from clearfis.estimators.distributed import Partitions
 
         if getattr(y, "ndim", 1) > 1 and y.shape[1] > 1:
@@ -140,8 +140,11 @@ class FuzzyEstimator(BaseEstimator):
         frame, target, name, *_ = checked(*parts.survey(codes))
         described, targets = self._remembered(frame), self._encode_target(target, name)
         recipe = described, getattr(self, "classes_", None), name, seed
-        rows, sample = parts.rows.map(shard_of, *recipe), shard_of(parts.sample, *recipe, drops_copies=True)
-        return training_on(described, [name], targets, rows, sample, parts.n_rows, workers, seed)
+        groups = None if groups is None else parts.sample_of(groups, seed)
+        held_out, roles = (hasattr(self, "cv") and held_out_by(cv, *parts.sample, groups, seed)) or (None, None)
+        rows, sample = parts.rows.map(shard_of, *recipe), shard_of(parts.sample, *recipe, True, roles)
+        data = training_on(described, [name], targets, rows, sample, parts.n_rows, workers, seed)
+        return replace(data, split=held_out)
 
     def _further_rows(self, data: Training, X: Any, y: Any) -> Shard:
         frame, target, name, weight, count, *_ = checked(X, y)

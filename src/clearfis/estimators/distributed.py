@@ -19,7 +19,7 @@ from clearfis.learn.rows import SAMPLE_ROWS
 from clearfis.system.variables import MAX_LEVELS
 from clearfis.tables import frames
 
-Part = tuple[pd.DataFrame, pd.Series]
+Partition = tuple[pd.DataFrame, pd.Series]
 
 
 class _Bound:
@@ -52,7 +52,7 @@ def _pieces(values: Any) -> list[Any]:
     return list(np.ravel(values.to_delayed()) if isinstance(values, da.Array) else values.to_delayed())
 
 
-def _paired(X: Any, y: Any) -> Part:
+def _paired(X: Any, y: Any) -> Partition:
     frame, target = frames.as_frame(X), y if isinstance(y, pd.Series) else pd.Series(np.ravel(y))
     if len(frame) != len(target):
         raise ClearfisError(f"A partition has {len(frame)} rows of X and {len(target)} of y. Partition them alike.")
@@ -61,16 +61,20 @@ def _paired(X: Any, y: Any) -> Part:
     return frame.reset_index(drop=True), target.reset_index(drop=True)
 
 
-def _length(part: Part) -> list[int]:
+def _alone(values: Any) -> Partition:
+    return pd.DataFrame(index=range(len(values))), pd.Series(values)
+
+
+def _length(part: Partition) -> list[int]:
     return [len(part[1])]
 
 
-def _sampled(part: Part, share: float, seed: int) -> list[Part]:
+def _sampled(part: Partition, share: float, seed: int) -> list[Partition]:
     rows = np.flatnonzero(np.random.default_rng([seed, len(part[1])]).random(len(part[1])) < share)
     return [(part[0].iloc[rows], part[1].iloc[rows])]
 
 
-def _witnesses(part: Part, levelled: Sequence[int]) -> list[Part]:
+def _witnesses(part: Partition, levelled: Sequence[int]) -> list[Partition]:
     """Rows that show each column's least and greatest values, a missing one, and each of its levels."""
     rows = set()
     for position, column in enumerate([*(column for _, column in part[0].items()), part[1]]):
@@ -82,7 +86,7 @@ def _witnesses(part: Part, levelled: Sequence[int]) -> list[Part]:
     return [(part[0].iloc[sorted(rows)], part[1].iloc[sorted(rows)])]
 
 
-def _joined(parts: Sequence[Part]) -> Part:
+def _joined(parts: Sequence[Partition]) -> Partition:
     return pd.concat([X for X, _ in parts], ignore_index=True), pd.concat([y for _, y in parts], ignore_index=True)
 
 
@@ -92,7 +96,7 @@ class Partitions:
 
     rows: DaskRows
     n_rows: int
-    sample: Part
+    sample: Partition
 
     @classmethod
     def of(cls, X: Any, y: Any, seed: int) -> "Partitions":
@@ -107,7 +111,16 @@ class Partitions:
         rows = DaskRows([pair for pair, length in zip(pairs, lengths, strict=True) if length])
         return cls(rows, sum(lengths), _joined(rows.sum(_sampled, SAMPLE_ROWS / sum(lengths), seed)))
 
-    def survey(self, levelled: Sequence[int]) -> Part:
+    def sample_of(self, column: Any, seed: int) -> pd.Series:
+        """A further column, which is partitioned as the rows are, at the rows of the `sample`."""
+        if not dask.is_dask_collection(column):
+            raise ClearfisError("With a Dask X, groups must be a Dask collection with the same partitions.")
+        pieces = DaskRows(_pieces(column)).map(_alone)
+        if [length for length in pieces.sum(_length) if length] != self.rows.sum(_length):
+            raise ClearfisError("groups must be partitioned as X is.")
+        return _joined(pieces.sum(_sampled, SAMPLE_ROWS / self.n_rows, seed))[1]
+
+    def survey(self, levelled: Sequence[int]) -> Partition:
         """Few rows with the ranges and levels of all. `levelled` are the columns of codes; the target is last."""
         if len(self.sample[1]) == self.n_rows:
             return self.sample

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,25 +15,22 @@ from clearfis.errors import ClearfisError, ClearfisWarning
 from clearfis.estimators.parameters import real, whole
 from clearfis.forecast import features, observations
 from clearfis.forecast.data import validation
-from clearfis.forecast.data.alignment import as_dates, at_times, times_of
+from clearfis.forecast.data.alignment import at_times, times_of
 from clearfis.forecast.data.cleaning import n_seen
-from clearfis.forecast.data.timeline import NUMBERS, Timeline
-from clearfis.forecast.denoising import growth
+from clearfis.forecast.data.timeline import Timeline
 from clearfis.forecast.fitted import Fitted
 from clearfis.forecast.observations import Observations, observed
+from clearfis.forecast.runtime import bounds
 from clearfis.forecast.runtime import known as known_inputs
 from clearfis.forecast.runtime.known import Known
-from clearfis.forecast.runtime.stream import State, Stream, copied, named_arrays
-from clearfis.kernels.series.patterns import CLOSED
+from clearfis.forecast.runtime.position import Position
+from clearfis.forecast.runtime.stream import State, Stream, copied, fill, named_arrays
 from clearfis.system import FuzzySystem
 from clearfis.system.inference import firing
-from clearfis.system.value import require
 from clearfis.tables.schema import attached
 
 DEFAULT_HORIZON, MAX_HORIZON = 12, 100_000
 _NO_EXTRAS = np.empty((1, 0))
-# The calendar's effects are worked out for so many steps at a time.
-_BLOCK = 512
 
 
 class Forecast(NamedTuple):
@@ -66,8 +62,7 @@ class StreamingEstimator(BaseEstimator):
     system: FuzzySystem | None
     fitted_: Fitted
     _stream: Stream
-    _timeline: Timeline | None
-    _block: tuple[int, Floats]
+    _position: Position
 
     def _learn(self, name: str, seen: Observations, extra: pd.DataFrame, lags: int) -> tuple[Fitted, int]:
         """The fitted parts, and the step from which they are to be run over the readings."""
@@ -226,7 +221,7 @@ class StreamingEstimator(BaseEstimator):
             extras = np.array(validation.as_extras(validation.as_row(extra), fitted.extra, 1), order="C")
         if known is not None or known_next is not None or (patterns and (patterns.rules or patterns.calendar)):
             effect, next_effect = self._step_effects(known, known_next, has_reading=not math.isnan(value))
-        self._elapsed += 1
+        self._position.elapsed += 1
         if patterns is not None and patterns.has_closed:
             value, effect = float(patterns.without(value, effect)), 0.0
         elif patterns is not None and patterns.least is not None:
@@ -242,7 +237,7 @@ class StreamingEstimator(BaseEstimator):
 
     def _step_effects(self, known: Any, known_next: Any, has_reading: bool) -> tuple[float, float]:
         """The effects at this step and at the next, which is NaN if a value that acts then is not given."""
-        fitted, state, by_date = self.fitted_, self._state, self._by_date(2)
+        fitted, state, by_date = self.fitted_, self._state, self._position.effects_ahead(2)
         if known is None and has_reading and fitted.known_rules:
             raise known_inputs.lacking(fitted)
         memory = copied(state.delays)
@@ -253,22 +248,11 @@ class StreamingEstimator(BaseEstimator):
         state.progress["effect"] = effect = now.totals[0] + by_date[0]
         return float(effect), math.nan if coming.is_empty.any() else float(coming.totals[0] + by_date[1])
 
-    def _by_date(self, count: int) -> Floats:
-        """The calendar's effects on the next steps."""
-        if (calendar := self.fitted_.calendar) is None:
-            return np.zeros(count)
-        first, block = self._block
-        if self._elapsed + count > first + len(block):
-            if (dated := self.timeline()) is None:
-                return _undated(count)
-            first, block = self._block = self._elapsed, calendar.effects(dated.following(max(count, _BLOCK)))
-        return block[self._elapsed - first :][:count]
-
     def bridge(self, steps: int) -> None:
         """Step over so many absent readings."""
         self._stream.run(self._state, np.full(steps, np.nan), np.full((steps, len(self.fitted_.extra)), np.nan))
         known_inputs.taken(self.fitted_, self._state.delays, None, steps)
-        self._elapsed += steps
+        self._position.elapsed += steps
 
     def extend(self, readings: Any, extra: Any = None, *, known: Any = None) -> pd.DataFrame:
         """Take many readings at once.
@@ -292,10 +276,12 @@ class StreamingEstimator(BaseEstimator):
         """
         check_is_fitted(self)
         seen = observed(readings, self.fitted_.name, extra, self.fitted_.extra, known)
-        if seen.times is not None and (dated := self.timeline()) and dated.steps_until(seen.times) != self._elapsed:
-            raise ClearfisError(f"The readings must start at {self._times_ahead(1)[0]}, not at {seen.times[0]}.")  # type: ignore[index]
+        dated, position = self.timeline(), self._position
+        if seen.times is not None and dated and dated.steps_until(seen.times) != position.elapsed:
+            due = dated.as_given(dated.following(1))[0]
+            raise ClearfisError(f"The readings must start at {due}, not at {seen.times[0]}.")
         steps = self._steps(self._state, seen, is_next=True)
-        self._elapsed += len(seen.readings)
+        position.elapsed += len(seen.readings)
         return steps
 
     def one_step(self, readings: Any, extra: Any = None, *, known: Any = None) -> Floats:
@@ -346,16 +332,12 @@ class StreamingEstimator(BaseEstimator):
         return self._steps(self._stream.cold(place), seen, is_next=False)
 
     def _effects_on(self, state: State, seen: Observations, is_next: bool) -> Floats:
-        """Those of the known inputs and the date. Readings without times have one only if they come next."""
+        """Those of the known inputs and the date."""
         fitted, count = self.fitted_, len(seen.readings)
         if seen.known is None and fitted.known_rules:
             raise known_inputs.lacking(fitted)
         totals = known_inputs.taken(fitted, state.delays, seen.known, count).totals
-        if fitted.calendar is None:
-            return totals
-        if seen.times is not None:
-            return totals + fitted.calendar.effects(as_dates(seen.times))
-        return totals + (self._by_date(count) if is_next else _undated(count))
+        return totals + self._position.effects_on(seen.times, count, is_next)
 
     def _steps(self, state: State, seen: Observations, is_next: bool) -> pd.DataFrame:
         effects = self._effects_on(state, seen, is_next)
@@ -409,7 +391,7 @@ class StreamingEstimator(BaseEstimator):
         array([10., 20., 30.])
         """
         sums, inputs = self._sums_ahead(horizon, extra), self._known_ahead(horizon, known)
-        sums += inputs.totals + self._by_date(horizon)
+        sums += inputs.totals + self._position.effects_ahead(horizon)
         if self.fitted_.known_rules and inputs.is_unfounded.any():
             warnings.warn(inputs.note(self.fitted_.known_rules), ClearfisWarning, stacklevel=2)
         if coverage is None:
@@ -438,7 +420,9 @@ class StreamingEstimator(BaseEstimator):
         """
         check_is_fitted(self)
         inputs = self._known_ahead(1, _one_row(known))
-        low, high = self._bounds(self._state.progress["forecast"] + inputs.totals + self._by_date(1), inputs, coverage)
+        low, high = self._bounds(
+            self._state.progress["forecast"] + inputs.totals + self._position.effects_ahead(1), inputs, coverage
+        )
         return low.item(), high.item()
 
     def _sums_ahead(self, horizon: int, extra: Any) -> Floats:
@@ -465,40 +449,24 @@ class StreamingEstimator(BaseEstimator):
 
     def _bounds(self, sums: Floats, inputs: Known, coverage: float) -> tuple[Floats, Floats]:
         """The intervals around the next steps' sums, in the series' units."""
-        reach = self._reach(len(sums), real("coverage", coverage, 0.01, 0.9999))
-        reach = np.where(sums < CLOSED / 2, 0.0, np.where(inputs.is_unfounded, np.nan, reach))
+        recent, coverage = self._state.progress["variance"][0], real("coverage", coverage, 0.01, 0.9999)
+        reach = bounds.reach(self.fitted_, recent, sums, inputs, coverage)
         centers = sums if self.multiplies_ else self._outward(sums)
         return self._outward(centers - reach), self._outward(centers + reach)
 
-    def _reach(self, horizon: int, coverage: float) -> Floats:
-        fitted, recent = self.fitted_, self._state.progress["variance"][0]
-        if fitted.spreads is None:
-            variances = fitted.growth_variance * growth.factors(fitted.growth, horizon)
-            quantile = ndtri((1 + coverage) / 2)
-        else:
-            variances, quantile = fitted.spreads.ahead(horizon), fitted.spreads.quantile(coverage)
-        if fitted.fuzzifier is None and variances[0] > 0:
-            return quantile * np.sqrt(variances * recent / variances[0])
-        # What a fuzzifier meets beyond its training is noise, which does not build up from step to step.
-        return quantile * np.sqrt(variances - variances[0] + recent)
-
-    def _times_ahead(self, horizon: int) -> pd.Index | None:
-        dated = self.timeline()
-        return None if dated is None else dated.as_given(dated.following(horizon))
-
     def _dated(self, values: Floats) -> Any:
-        times = self._times_ahead(len(values))
+        times = self._position.times_ahead(len(values))
         return values if times is None else pd.Series(values, times, name=self.fitted_.name)
 
     def timeline(self) -> Timeline | None:
         """The `position`, if that is in the calendar."""
-        position = self.position()
-        return None if position is None or position.kind == NUMBERS else position
+        check_is_fitted(self)
+        return self._position.dated
 
     def position(self) -> Timeline | None:
         """Where the forecaster stands in time, if its readings came with their times and it has not been reset."""
         check_is_fitted(self)
-        return self._timeline and self._timeline.replace(elapsed=self._elapsed)
+        return self._position.timeline
 
     def state(self) -> State:
         """A copy of all that readings change."""
@@ -510,29 +478,14 @@ class StreamingEstimator(BaseEstimator):
     ) -> Self:
         """Take on a fitted model with the state that it had reached, perhaps as flat arrays by name, or else cold."""
         self.fitted_, self._stream = fitted, Stream(fitted)
-        self._state, self._timeline, self._elapsed = self._stream.cold(), dated, dated.elapsed if dated else 0
-        self._block = self._elapsed, np.zeros(0)
-        if state is None:
-            return self
-        given = dict(named_arrays(state)) if isinstance(state, State) else state
-        for name, array in named_arrays(self._state):
-            values = given.get(name, np.empty(0))
-            if values.size != array.size or (array.dtype.kind == "i" and not (np.abs(values) < 2**53).all()):
-                raise ClearfisError(f"the forecaster's state needs {array.size} values for {name!r}")
-            array[...] = values.reshape(array.shape)
-            is_count = array.dtype.kind == "i" and not name.endswith("run")
-            require(not is_count or array.min() >= 0, f"{name!r} in the forecaster's state cannot be negative")
+        self._state, self._position = self._stream.cold(), Position(dated, fitted.calendar)
+        if state is not None:
+            fill(self._state, dict(named_arrays(state)) if isinstance(state, State) else state)
         return self
 
 
 def _one_row(known: Any) -> pd.DataFrame | None:
     return None if known is None else observations.known_rows(validation.as_row(known), 1)
-
-
-def _undated(count: int) -> Floats:
-    message = "the date is not known, so the forecast leaves out the effects of the calendar."
-    warnings.warn(message, ClearfisWarning, stacklevel=4)
-    return np.zeros(count)
 
 
 def _with_schema(fitted: Fitted, series: Any) -> Fitted:

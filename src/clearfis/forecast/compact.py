@@ -20,7 +20,7 @@ from clearfis.forecast.data.alignment import as_dates
 from clearfis.forecast.data.cleaning import n_seen
 from clearfis.forecast.data.timeline import Timeline
 from clearfis.forecast.denoising import growth
-from clearfis.forecast.denoising.training import Denoiser, History
+from clearfis.forecast.denoising.history import Denoiser, History
 from clearfis.forecast.effects.calendar import Dates, holidays_of
 from clearfis.forecast.effects.delays import MAX_DELAY
 from clearfis.forecast.effects.drivers import Drivers

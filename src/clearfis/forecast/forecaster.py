@@ -67,14 +67,16 @@ class Forecaster(StreamingEstimator):
         """
         fitted, state = self.fitted_, self.state()
         sums, effects = self._sums_ahead(horizon, extra), self._known_ahead(horizon, known).totals
-        by_date, is_closed = self._by_date(horizon), sums < CLOSED / 2
+        by_date, is_closed = self._position.effects_ahead(horizon), sums < CLOSED / 2
         parts = {"level": np.full(horizon, state.progress["value"][0])}
         if fitted.patterns is not None and state.patterns is not None:
             parts = fitted.patterns.parts_ahead(state.patterns, horizon)
         remainder = sums - sum(parts.values())
         parts |= {"known inputs": effects} if fitted.known_rules else {}
         parts |= {"calendar": by_date} if fitted.calendar else {}
-        table = pd.DataFrame(parts | {"remainder": np.where(is_closed, 0.0, remainder)}, self._times_ahead(horizon))
+        table = pd.DataFrame(
+            parts | {"remainder": np.where(is_closed, 0.0, remainder)}, self._position.times_ahead(horizon)
+        )
         if not self.multiplies_:
             # At a place that is always 0, the season takes away all the rest.
             is_open = table > CLOSED / 2

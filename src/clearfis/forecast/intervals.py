@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+from scipy.signal import lfilter
 from scipy.special import stdtrit
 
 from clearfis.arrays import Floats, Integers
@@ -43,3 +44,8 @@ def spreads(steps: Integers, measured: Floats, implied: Floats, count: int, n_pa
     # Akaike's final prediction error allows for having been tuned on these errors.
     variances = implied * np.interp(GRID, steps, excess) * (1 + 2 * n_parameters / freedom)
     return Spreads(tuple(GRID.tolist()), tuple(significant(v, 4) for v in np.maximum.accumulate(variances)), freedom)
+
+
+def autoregressive_growth(coefficients: tuple[float, ...], horizon: int) -> Floats:
+    """An autoregression's variance at each step ahead, over that at the first."""
+    return np.cumsum(lfilter([1.0], [1.0, *np.negative(coefficients)], np.arange(horizon) == 0) ** 2)

@@ -9,11 +9,12 @@ from scipy.ndimage import uniform_filter1d
 
 from clearfis.arrays import Floats, Integers
 from clearfis.forecast.data.cleaning import filled, n_seen
-from clearfis.forecast.denoising import growth, training
-from clearfis.forecast.denoising.training import Denoiser, History
+from clearfis.forecast.denoising import growth, screening
+from clearfis.forecast.denoising.history import MOST_READINGS, Denoiser, History, no_rules
+from clearfis.forecast.denoising.rules import best_rules
 from clearfis.forecast.features import Feature
 from clearfis.forecast.fitted import Fitted
-from clearfis.forecast.intervals import GRID, spreads
+from clearfis.forecast.intervals import GRID, autoregressive_growth, spreads
 from clearfis.forecast.patterns.constants import USUAL_PERIODS
 from clearfis.forecast.patterns.learner import Learned, Request
 from clearfis.forecast.patterns.parts import Patterns
@@ -69,7 +70,7 @@ def _margin(learned: Learned, keeps_patterns: bool, task: Task) -> float:
 
 def _hope(series: Floats, memory: int, variance: float, keeps_patterns: bool) -> float:
     """At a quick look, the share of the patterns' squared errors that the filter may leave."""
-    linear, nearest = training.quick_errors(series, memory)
+    linear, nearest = screening.quick_errors(series, memory)
     if keeps_patterns:
         # Behind seasons, a line on the recent past only learns by heart what is left of them.
         return _LEEWAY * nearest / min(linear, variance)
@@ -95,11 +96,11 @@ def _with_filter(learned: Learned, task: Task) -> Iterator[Candidate]:
         margin = _margin(learned, before is not None, task)
         if not task.extra.shape[1] and _hope(series, memory, variance, before is not None) > np.exp(-margin):
             continue
-        is_used = training.helpful_extras(series, task.extra, lags, memory)
+        is_used = screening.helpful_extras(series, task.extra, lags, memory)
         history = History.of(task.blank.name, series, task.extra, lags, memory, is_used)
         if is_used.any():
             history = history.with_fallback(History.of(task.blank.name, series, task.extra, lags, memory, False).bank)
-        denoiser = training.best_rules(history, task.request.max_rules, task.request.random_state)
+        denoiser = best_rules(history, task.request.max_rules, task.request.random_state)
         yield _tried(history, denoiser, before, learned, task)
 
 
@@ -124,7 +125,7 @@ def _tried(history: History, denoiser: Denoiser, patterns: Patterns | None, lear
     loss += _margin(learned, patterns is not None, task)
     measured = np.nansum(errors**2, axis=1) / np.maximum((~np.isnan(errors)).sum(axis=1), 1)
     # Beyond the steps that were measured, errors grow as a linear model's would.
-    linear = growth.factors(growth.autoregression(series)[0], GRID[-1])
+    linear = autoregressive_growth(growth.autoregression(series)[0], GRID[-1])
     implied = np.interp(GRID, steps, measured) * np.maximum(linear[GRID - 1] / linear[steps[-1] - 1], 1.0)
     found = spreads(steps, measured, implied, count, round(denoiser.n_parameters + seasonal))
     return Candidate(fitted.replace(spreads=found, growth_variance=found.variances[0]), float(loss))
@@ -138,7 +139,7 @@ def _local_size(readings: Floats) -> Floats:
 def _errors_ahead(fitted: Fitted, series: Floats, extras: Floats, steps: Integers, warm_up: int) -> Floats:
     """Shape (steps, readings), by the reading forecast: one step ahead for all, and further from some origins."""
     stream, errors = Stream(fitted), np.full((len(steps), len(series)), np.nan)
-    first = max(len(series) - training.MOST_READINGS, 0)
+    first = max(len(series) - MOST_READINGS, 0)
     state, forecasts = stream.cold(first), []
     origins = np.unique(np.linspace(first + warm_up + 1, len(series) - 1, _ORIGINS).astype(int))
     for start, origin in zip([first, *origins], [*origins, len(series)], strict=True):
@@ -153,4 +154,4 @@ def _errors_ahead(fitted: Fitted, series: Floats, extras: Floats, steps: Integer
 def blank(name: str, lags: int, extra: pd.DataFrame) -> Fitted:
     idle = Patterns(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, (0.0, 0.0), 0.0, 0.0)
     start = tuple(extra.mean())
-    return Fitted(name, lags, training.no_rules(name), None, tuple(extra), start, (), 0.0, None, (Feature(0, 0),), idle)
+    return Fitted(name, lags, no_rules(name), None, tuple(extra), start, (), 0.0, None, (Feature(0, 0),), idle)

@@ -13,7 +13,7 @@ from clearfis.forecast.patterns.parts import Patterns
 from clearfis.forecast.runtime.stream import State
 from clearfis.kernels.series.patterns import CLOSED
 from clearfis.tables.time.schedule import DAY
-from clearfis.text.layout import section
+from clearfis.text.layout import in_words, section
 from clearfis.text.rules import listing
 
 _FIRING = {
@@ -67,7 +67,7 @@ def part_sentences(fitted: Fitted, state: State, dated: Timeline | None) -> list
         parts += ["a recent departure"] if any(patterns.fading) or fitted.fuzzifier else []
         if len(parts) > 1:
             how = "sum" if patterns.least is None else "product"
-            sentences.append(f"The forecast of {fitted.name} is the {how} of {', '.join(parts[:-1])} and {parts[-1]}.")
+            sentences.append(f"The forecast of {fitted.name} is the {how} of {in_words(parts)}.")
         level = _level_sentence(patterns, float(now["level"]), float(now["trend"]), step)
         sentences.append(level if now["seen"] else "The level is set by the first reading.")
         placed = None if now["seeking"] else dated

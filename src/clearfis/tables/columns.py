@@ -15,6 +15,7 @@ from clearfis.system.core import MAX_INPUTS
 from clearfis.system.variables import MAX_LEVELS, Input
 from clearfis.tables.cells.levels import MISSING_LEVEL, booleans, level_name
 from clearfis.tables.frames import has_names, numbers
+from clearfis.tables.names import words_in
 
 CONSTANT, EMPTY, DATE, IDENTIFIER = (
     "it never varies",
@@ -26,21 +27,8 @@ CONSTANT, EMPTY, DATE, IDENTIFIER = (
 _DATE_KINDS = "datetime64", "datetime", "date", "period"
 _LEAST_ROWS_FOR_IDENTIFIER = 20
 _IDENTIFIER_WORDS = {"id", "idx", "index", "key", "no", "nr", "record", "row", "serial", "uid", "unnamed"}
-_QUANTITY_WORDS = {
-    "age",
-    "cycle",
-    "date",
-    "day",
-    "hour",
-    "minute",
-    "month",
-    "n",
-    "second",
-    "step",
-    "t",
-    "time",
-}
-_QUANTITY_WORDS |= {"week", "x", "year"}
+_QUANTITY_WORDS = {"age", "cycle", "date", "day", "hour", "minute", "month", "second", "step", "time", "week", "year"}
+_QUANTITY_WORDS |= {"n", "t", "x"}
 
 
 @dataclass(frozen=True)
@@ -141,7 +129,10 @@ def is_dated(column: pd.Series) -> bool:
 def is_text(column: pd.Series, name: str) -> bool:
     """Whether a column of objects holds words. One of numbers with a few words among them is an error."""
     cells = column.to_numpy(dtype=object)
-    counts = Counter(map(level_name, cells[~pd.isna(cells)]))
+    if pd.api.types.infer_dtype(cells) == "string":
+        counts = Counter(column.value_counts().to_dict())
+    else:
+        counts = Counter(map(level_name, cells[~pd.isna(cells)]))
     if all(map(str.isalpha, counts)):
         return True
     is_number = np.isfinite(pd.to_numeric(np.array(list(counts), dtype=object), errors="coerce").astype(float))
@@ -161,7 +152,7 @@ def _categorical(column: pd.Series, name: str, may_identify: bool) -> tuple[Inpu
     if may_identify and len(distinct) >= _LEAST_ROWS_FOR_IDENTIFIER and len(distinct) > is_known.sum() / 2:
         return CategoricalInput(name, ()), IDENTIFIER
     if len(distinct) > MAX_LEVELS:
-        if may_identify and _words(name) & _IDENTIFIER_WORDS:
+        if may_identify and _IDENTIFIER_WORDS.intersection(words_in(name)):
             return CategoricalInput(name, ()), IDENTIFIER
         raise ClearfisError(
             f"Column {name!r} has {len(distinct):,} different values; a category's limit is {MAX_LEVELS:,}. "
@@ -183,12 +174,8 @@ def _natural_order(level: str) -> list[tuple[int, str]]:
     return [(len(part) if part.isdecimal() else 0, part) for part in re.split(r"(\d+)", level)]
 
 
-def _words(name: str) -> set[str]:
-    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}
-
-
 def _counts_rows(column: pd.Series, name: str, low: float, high: float) -> bool:
     """Whole numbers that never repeat, under a name such as "id" or running from about 1 to about the end."""
-    words, n_rows = _words(name), len(column)
+    words, n_rows = set(words_in(name)), len(column)
     dense = 0 <= low <= 10 and high < 2 * n_rows and not {word.removesuffix("s") for word in words} & _QUANTITY_WORDS
     return n_rows >= _LEAST_ROWS_FOR_IDENTIFIER and bool(dense or words & _IDENTIFIER_WORDS) and column.is_unique

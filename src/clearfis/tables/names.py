@@ -73,3 +73,8 @@ def find_columns(names: Sequence[str], wanted: Iterable[str]) -> set[str]:
 
 def without_positions(wanted: Iterable[str | int]) -> list[str]:
     return [str(name) for name in wanted if not str(name).strip().isdecimal()]
+
+
+def words_in(name: str) -> list[str]:
+    """In lower case. A name such as "patientID_2" has "patient", "id" and "2"."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name).lower())

@@ -88,7 +88,7 @@ class Table:
 
     def chunks(self) -> Iterator[tuple[Chunk, bool]]:
         """Stretches of rows, each with whether it is the last."""
-        batches = self._batches(max(_CELLS_AT_ONCE // len(self.names), 100))
+        batches = self._batches()
         batch, count = next(batches, None), 0
         while batch is not None:
             following = next(batches, None)
@@ -99,7 +99,7 @@ class Table:
             raise ClearfisError("The file has no rows of data.")
 
     def whole(self) -> Chunk:
-        batches = list(self._batches(max(_CELLS_AT_ONCE // len(self.names), 100)))
+        batches = list(self._batches())
         if not batches:
             raise ClearfisError("The file has no rows of data.")
         columns = zip(*(arrays for arrays, _ in batches), strict=True)
@@ -121,8 +121,9 @@ class Table:
             )
         self.layout.notes.append(f"{found}, and count as rows; --skip {skip} leaves them out")
 
-    def _batches(self, size: int) -> Iterator[tuple[list[Any], Any]]:
+    def _batches(self) -> Iterator[tuple[list[Any], Any]]:
         """Each has an Arrow array for each column, and the rows' lines."""
+        size = max(_CELLS_AT_ONCE // len(self.names), 100)
         if self._source.parquet is not None:
             start = 1
             for arrays in self._source.parquet.batches(size):
@@ -130,9 +131,16 @@ class Table:
                 yield text, np.arange(start, start + len(arrays[0]))
                 start += len(arrays[0])
             return
-        while rows := list(islice(self._rows, size)):
-            lines, cells = zip(*rows, strict=True)
-            yield [pa.array(column, pa.large_string()) for column in zip(*cells, strict=True)], np.array(lines)
+        while True:
+            # Keeping each row's own list would keep the garbage collector busy.
+            lines, cells, width = [], [], len(self.names)
+            for line, row in islice(self._rows, size):
+                lines.append(line)
+                cells += row
+            if not lines:
+                return
+            flat = pa.array(cells, pa.large_string())
+            yield [flat.take(np.arange(column, len(flat), width)) for column in range(width)], np.array(lines)
 
     def _chunk(self, arrays: Sequence[Any], lines: Any, n_before: int) -> Chunk:
         columns = [Cells(name, array, lines, n_before + 1) for name, array in zip(self.names, arrays, strict=True)]

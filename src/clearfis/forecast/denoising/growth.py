@@ -1,7 +1,6 @@
 """How uncertainty grows with the horizon in a plain autoregression."""
 
 import numpy as np
-from scipy.signal import lfilter
 
 from clearfis.arrays import Floats
 from clearfis.forecast.data.cleaning import filled
@@ -18,8 +17,3 @@ def autoregression(readings: Floats) -> tuple[tuple[float, ...], float]:
     # An explosive fit is pulled back to the edge of stability.
     radius = max(1.0, *np.abs(np.roots([1.0, *-coefficients])))
     return tuple(coefficients / radius ** np.arange(1, order + 1)), float(variance)
-
-
-def factors(coefficients: tuple[float, ...], horizon: int) -> Floats:
-    """The variance at each step ahead, over that at the first."""
-    return np.cumsum(lfilter([1.0], [1.0, *np.negative(coefficients)], np.arange(horizon) == 0) ** 2)

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from clearfis.forecast.data.alignment import aligned
-from clearfis.forecast.denoising.training import no_rules
+from clearfis.forecast.denoising.history import no_rules
 from clearfis.forecast.features import Feature
 from clearfis.forecast.fitted import Filter, Frame
 from clearfis.forecast.forecaster import Forecaster

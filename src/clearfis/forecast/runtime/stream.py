@@ -1,17 +1,19 @@
 """A fitted forecaster's parts, run together over readings: the patterns first, and the fuzzifier on what they leave."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from clearfis.arrays import Floats
+from clearfis.errors import ClearfisError
 from clearfis.forecast.effects import delays
 from clearfis.forecast.fitted import Filter, Fitted
 from clearfis.forecast.runtime.fuzzifiers import FilterState, FilterStream, FrameStream
 from clearfis.kernels.series import frames, patterns
 from clearfis.kernels.series.tracking import PROGRESS, track
+from clearfis.system.value import require
 
 _STEPS_AT_ONCE = 4096
 
@@ -42,6 +44,17 @@ def named_arrays(part: Any, path: str = "") -> Iterator[tuple[str, np.ndarray]]:
         yield from ((path + name, part[name]) for name in part.dtype.names)
     elif part is not None:
         yield path[:-1], part
+
+
+def fill(state: State, given: Mapping[str, Floats]) -> None:
+    """Write flat arrays, which are named as by `named_arrays`, into a state."""
+    for name, array in named_arrays(state):
+        values = given.get(name, np.empty(0))
+        if values.size != array.size or (array.dtype.kind == "i" and not (np.abs(values) < 2**53).all()):
+            raise ClearfisError(f"the forecaster's state needs {array.size} values for {name!r}")
+        array[...] = values.reshape(array.shape)
+        is_count = array.dtype.kind == "i" and not name.endswith("run")
+        require(not is_count or array.min() >= 0, f"{name!r} in the forecaster's state cannot be negative")
 
 
 class Stream:

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clearfis.arrays import Floats, Integers
-from clearfis.kernels.jit import kernel
+from clearfis.kernels.jit import inlined, kernel
 
 # An error of so many standard deviations is wild. So many in a row beyond the second figure, on one side, are a shift.
 WILD, SHIFTED, SHIFT_RUN = 5.0, 2.5, 3
@@ -53,17 +53,23 @@ class State(NamedTuple):
     candidates: Any
 
 
-@kernel
+@inlined
+def _second(rates: Any, place: int) -> int:
+    """Where the second season has this place."""
+    return rates.periods[0] + place % rates.periods[1]
+
+
+@inlined
 def _seasonal(rates: Any, seasons: Floats, place: int) -> float:
-    return seasons[place % rates.periods[0]] + seasons[rates.periods[0] + place % rates.periods[1]]
+    return seasons[place % rates.periods[0]] + seasons[_second(rates, place)]
 
 
-@kernel
+@inlined
 def _expected(rates: Any, now: Any) -> float:
     return rates.first * now.remainder + rates.second * now.remainder_before
 
 
-@kernel
+@inlined
 def _forecast(rates: Any, now: Any, seasons: Floats) -> float:
     return now.level + now.trend + _seasonal(rates, seasons, now.place) + _expected(rates, now)
 
@@ -73,7 +79,7 @@ def next_forecast(all_rates: Any, state: State) -> float:
     return _forecast(all_rates[0], state.now[0], state.seasons) if state.now[0].seen else math.nan
 
 
-@kernel
+@inlined
 def _absorb(rates: Any, now: Any, seasons: Floats, error: float) -> None:
     """Move on a step. `error` is NaN for a missing reading. The first few readings are averaged."""
     drift = rates.drift
@@ -90,7 +96,7 @@ def _absorb(rates: Any, now: Any, seasons: Floats, error: float) -> None:
     error *= now.seen > 1
     now.trend = drift + rates.damping * (now.trend - drift) + rates.trend * error
     seasons[now.place % rates.periods[0]] += rates.seasons[0] * error
-    seasons[rates.periods[0] + now.place % rates.periods[1]] += rates.seasons[1] * error
+    seasons[_second(rates, now.place)] += rates.seasons[1] * error
     now.place += 1
 
 
@@ -160,7 +166,7 @@ def _unless_closed(rates: Any, now: Any, seasons: Floats, reading: float) -> flo
     """A closed place says nothing of the level. A reading above 0 opens it, and sets the season there."""
     if now.seeking > 0:
         return math.nan if reading <= rates.zero else reading
-    for place in (now.place % rates.periods[0], rates.periods[0] + now.place % rates.periods[1]):
+    for place in (now.place % rates.periods[0], _second(rates, now.place)):
         if seasons[place] == CLOSED:
             if reading > rates.zero and now.seen:
                 seasons[place] = 0.0
@@ -221,16 +227,23 @@ def errors_ahead(all_rates: Any, state: State, series: Floats, drifts: Floats, s
         if step == steps[k]:
             weights[k, 0], weights[k, 1], weights[k, 2], weights[k, 3] = trend, drift, latest[0], latest[1]
             k += 1
-    out[:] = math.nan
-    for t in range(len(series)):
+    # The state after each step, and each season's value before it. The forecasts then need no more than these.
+    count, first = len(series), len(series)
+    level, slope, latest_left, left_before, one, other = np.empty((6, count))
+    for t in range(count):
         rates.drift = drifts[t]
+        one[t], other[t] = seasons[now.place % rates.periods[0]], seasons[_second(rates, now.place)]
         _absorb(rates, now, seasons, series[t] - _forecast(rates, now, seasons))
-        for k in range(len(steps) if now.seen else 0):
-            if t + steps[k] < len(series):
-                forecast = now.level + weights[k, 0] * now.trend + weights[k, 1] * rates.drift
-                forecast += weights[k, 2] * now.remainder + weights[k, 3] * now.remainder_before
-                forecast += _seasonal(rates, seasons, now.place + steps[k] - 1)
-                out[k, t + steps[k]] = series[t + steps[k]] - forecast
+        level[t], slope[t], latest_left[t], left_before[t] = now.level, now.trend, now.remainder, now.remainder_before
+        first = min(first, t) if now.seen else first
+    for k, step in enumerate(steps):
+        out[k, : first + step] = math.nan
+        # A season's place keeps its value until it comes round, which is within a period.
+        ones, others = one[1 + (step - 1) % rates.periods[0] :], other[1 + (step - 1) % rates.periods[1] :]
+        (by_slope, by_drift, by_latest, by_before), later, errors = weights[k], series[step:], out[k, step:]
+        for t in range(np.uint64(first), np.uint64(len(later))):
+            forecast = level[t] + by_slope * slope[t] + by_drift * drifts[t] + ones[t] + others[t]
+            errors[t] = later[t] - (forecast + by_latest * latest_left[t] + by_before * left_before[t])
 
 
 @kernel
@@ -271,10 +284,11 @@ def _cost(search: Search, values: Floats, all_rates: Any, state: State, out: Flo
     now.trend, state.seasons[:] = 0.0, 0.0
     errors_ahead(all_rates, state, search.series, drifts, search.steps, out)
     for k in range(len(search.steps)):
-        total, count = 0.0, 0
-        for error in out[k]:
-            if not math.isnan(error):
-                total, count = total + error * error, count + 1
+        total, count, errors = 0.0, 0, out[k]
+        for t in range(len(errors)):
+            # In this form the loop vectorises.
+            error = 0.0 if math.isnan(errors[t]) else errors[t]
+            total, count = total + error * error, count + (not math.isnan(errors[t]))
         cost += search.weights[k] * math.log(total / max(count, 1) + 1e-14)
     return cost if cost < math.inf else math.inf
 

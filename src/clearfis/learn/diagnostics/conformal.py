@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import nnls
 
-from clearfis.arrays import Floats
+from clearfis.arrays import Floats, Integers
 from clearfis.digits import rounded, significant
 from clearfis.learn.rows import Shard
 from clearfis.system import CategoricalInput
@@ -180,8 +180,10 @@ def _of_rates(system: System, unseen: Shard, predicted: Floats) -> Calibration:
     return Calibration(rows, (0.0,), floor=0.0, blanks=tuple(blanks), dispersion=dispersion)
 
 
-def calibration(system: System, unseen: Shard, predicted: Floats, floor: float | None) -> Calibration | None:
-    """From predictions for these rows by models like this one that never saw them."""
+def calibration(
+    system: System, unseen: Shard, predicted: Floats, floor: float | None, periods: Integers | None = None
+) -> Calibration | None:
+    """From predictions for these rows by models like this one that never saw them. `periods` are their times."""
     if unseen.exposure is not None:
         return _of_rates(system, unseen, predicted)
     matrix, actual, weight, *_ = unseen
@@ -193,7 +195,13 @@ def calibration(system: System, unseen: Shard, predicted: Floats, floor: float |
         return None
     # Where there is little noise, this model may miss in other places than those did. It will do no better on new rows
     # than on these, which it has seen.
-    return blind.replace(errors=tuple(np.maximum(blind.errors, own.errors)))
+    errors = np.maximum(blind.errors, own.errors)
+    # Errors come in spells, so the next period is taken to be as bad as the worst that was tested.
+    for period in () if periods is None else np.unique(periods):
+        one = rule.measured(actual, predicted, columns, weight * (periods == period))
+        if one is not None and one.supports(COVERAGE) and (usual := sum(blind.reaches(COVERAGE))):
+            errors = np.maximum(errors, np.multiply(blind.errors, sum(one.reaches(COVERAGE)) / usual))
+    return blind.replace(errors=tuple(significant(error, 4) for error in errors))
 
 
 def recalibrated(system: System, matrix: Floats, actual: Floats, exposure: Floats | None) -> Calibration | None:

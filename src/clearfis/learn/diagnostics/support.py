@@ -59,7 +59,8 @@ def judged(
     if system.classes is not None:
         return system.replace(scorecard=card)
     floor = 0.0 if data.outputs[0].range[0] >= 0 else None
-    calibration = conformal.calibration(system, unseen, predicted, floor)
+    is_in_time = data.split is not None and data.split.kind == "time"
+    calibration = conformal.calibration(system, unseen, predicted, floor, parts if is_in_time else None)
     return system.replace(scorecard=card, calibration=calibration)
 
 

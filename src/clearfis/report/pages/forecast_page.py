@@ -127,13 +127,14 @@ def many_page(run: Outlooks, show_rows: bool) -> dict[str, Any]:
 
 
 def _time_names(times: pd.Index) -> list[str]:
-    """Months are written as months, and other times as the command writes them."""
+    """Months are written as months, and whole minutes without their seconds."""
     if isinstance(times, pd.PeriodIndex) and times.freqstr == "M":
         return list(times.strftime("%b %Y"))
     is_dated = isinstance(times, pd.DatetimeIndex) and (times == times.normalize()).all()
     if is_dated and (times.is_month_start.all() or times.is_month_end.all()) and len(times) > 1:
         return list(times.strftime("%b %Y"))
-    return calendar.labels(times)
+    labels = calendar.labels(times)
+    return [label[:-3] for label in labels] if all(re.search(r" \d\d:\d\d:00$", x) for x in labels) else labels
 
 
 def _known_rows(outlook: Outlook) -> list[list[str]]:

@@ -129,9 +129,13 @@ def _evened(day: str) -> str:
 
 
 def _best(days: pd.Series, layouts: Sequence[str]) -> pd.Series:
-    # pandas would find a year, a month and a day in the six digits of 202312.
-    fitting = (days.where(days.str.len() == 8) if layout == "%Y%m%d" else days for layout in layouts)
-    found = (pd.to_datetime(d, format=layout, errors="coerce") for d, layout in zip(fitting, layouts, strict=True))
+    found = []
+    for layout in layouts:
+        # pandas would find a year, a month and a day in the six digits of 202312.
+        fitting = days.where(days.str.len() == 8) if layout == "%Y%m%d" else days
+        found.append(pd.to_datetime(fitting, format=layout, errors="coerce"))
+        if not found[-1].hasnans:
+            break
     return max(found, key=pd.Series.count)
 
 

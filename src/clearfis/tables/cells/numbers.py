@@ -119,6 +119,8 @@ class NumberReader:
             return None
         try:
             with_points = pc.replace_substring(text, ",", ".") if has_commas else text
+            # A cast that fails goes through the whole column, and slowly.
+            with_points[:20].cast(pa.float64())
             values = with_points.cast(pa.float64()).to_numpy(zero_copy_only=False)
         except pa.ArrowInvalid:
             return None

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from clearfis.errors import ClearfisError, listing
+from clearfis.tables.names import words_in
 from clearfis.tables.time.time_columns import TimeColumns
 
 _NAMES_GROUP = re.compile(
@@ -51,7 +52,7 @@ def likely_groups(columns: Mapping[str, pd.Series]) -> dict[str, int]:
     """The columns that look like a subject or a batch, with how many of those they name."""
     found = {}
     for name, whole in columns.items():
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+        words = " ".join(words_in(name))
         column = whole.iloc[:_MOST_ROWS]
         is_number = column.dtype.kind in "iuf"
         if column.dtype.kind in "bM" or _NAMES_TIME.search(words) or (is_number and (column.to_numpy() % 1 > 0).any()):

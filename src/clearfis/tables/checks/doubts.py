@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
+from clearfis.tables.names import words_in
+
 # Wild values are at most this share of the rows, and lie so many times further from the median than any other.
 _MOST_WILD, _GAP = 0.03, 3
 _LEAST_ROWS, _MOST_NAMED = 10, 3
@@ -44,7 +46,7 @@ def likely_codes(X: pd.DataFrame, y: pd.Series) -> list[str]:
     for name, column in X[::step].select_dtypes("number").items():
         if (column.to_numpy() % 1 > 0).any() or not _LEAST_CODES <= column.nunique() <= len(column) / _LEAST_ROWS_EACH:
             continue
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+        words = " ".join(words_in(name))
         if _NAMES_CODE.search(words) or _order_means_nothing(column, target.astype(float)):
             notes.append(
                 f"{name!r} looks like codes, but is taken as an amount. If it is codes, pass --category {name}"

@@ -18,6 +18,7 @@ from typing import IO, Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from clearfis.endings import TEXT_TABLES, TYPED_TABLES, table_format
 from clearfis.errors import ClearfisError
@@ -29,6 +30,7 @@ from clearfis.tables.names import numbered
 Write: TypeAlias = Callable[[Sequence[Any], Sequence[str]], None]
 
 _FORMULA = r"\s*[-=+@\uff1d\uff0b\uff0d\uff20]|[\t\r]"
+_HARMLESS = r"^(?:[0-9A-Za-z]|-[0-9]+(?:\.[0-9]+)?$)"
 _SHEET_ROWS, _CELL_CHARACTERS, _SHEET_DIGITS = 2**20 - 1, 32_767, 15
 # What XML cannot hold is written as _x001B_, so text that looks like that is escaped too.
 _ESCAPED_IN_SHEET = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -94,7 +96,7 @@ def _text_writer(file: IO[bytes], delimiter: str) -> Write:
 
     def write(columns: Sequence[Any], header: Sequence[str]) -> None:
         nonlocal is_first
-        file.write(csv_bytes(map(_series, columns), header if is_first else None, delimiter))
+        file.write(csv_bytes(columns, header if is_first else None, delimiter))
         is_first = False
 
     return write
@@ -166,17 +168,23 @@ def _suits_sheet(value: Any) -> bool:
     return isinstance(value, float) and math.isfinite(value)
 
 
-def inert(cells: pd.Series) -> list[str]:
-    """A column as text. An apostrophe goes before what is not a number yet starts like a formula."""
-    text = cells.astype(object).where(cells.notna(), "").astype(str).astype(object).reset_index(drop=True)
-    if cells.dtype.kind == "O":
-        suspects = text[text.str.match(_FORMULA)].unique()
-        risky = [cell for cell in suspects if not is_numeric(cell) and cell.strip() not in ("-", "--")]
-        text = text.mask(text.isin(risky), "'" + text) if risky else text
-    return text.tolist()
+def inert(column: Any) -> list[str]:
+    """A Series or an Arrow array as text. An apostrophe goes before what is not a number yet starts like a formula."""
+    if isinstance(column, pa.Array) and pa.types.is_large_string(column.type):
+        text = column.fill_null("")
+    else:
+        cells = _series(column)
+        words = ["" if is_blank else str(cell) for cell, is_blank in zip(cells.tolist(), cells.isna(), strict=True)]
+        if cells.dtype.kind != "O":
+            return words
+        text = pa.array(words, pa.large_string())
+    suspects = text.filter(pc.invert(pc.match_substring_regex(text, _HARMLESS))).unique().to_pylist()
+    risky = {c for c in suspects if re.match(_FORMULA, c) and not is_numeric(c) and c.strip() not in ("-", "--")}
+    words = text.to_numpy(zero_copy_only=False).tolist()
+    return [f"'{word}" if word in risky else word for word in words] if risky else words
 
 
-def csv_bytes(columns: Iterable[pd.Series], header: Sequence[str] | None = None, delimiter: str = ",") -> bytes:
+def csv_bytes(columns: Iterable[Any], header: Sequence[str] | None = None, delimiter: str = ",") -> bytes:
     text = io.StringIO()
     writer = csv.writer(_LineFeeds(text), delimiter=delimiter)
     if header is not None:

@@ -38,7 +38,7 @@ class Body:
         waiting: list[Row] = []
         n_prose, first_name = 0, self._layout.written[0] if self._layout.has_header else None
         for line, cells in chain(self._head, rest):
-            if (not cells or cells[0][:1] in " \t-=_*~|+:`") and is_blank(cells):
+            if (not cells or cells[0][-1:] in " \t-=_*~|+:`" or cells[0][0] in " \t`") and is_blank(cells):
                 waiting.append((line, []))
                 continue
             if cells[0][:1] == "#" and is_comment(cells, self._widths):

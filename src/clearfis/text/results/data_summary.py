@@ -9,7 +9,7 @@ from clearfis.tables.dataset import Dataset
 from clearfis.text.layout import paragraphs
 
 
-def account(dataset: Dataset) -> str:
+def what_was_read(dataset: Dataset) -> str:
     X, targets = dataset.X, dataset.targets
     rows = f"{dataset.n_rows:,}"
     if dataset.rows_without_target:

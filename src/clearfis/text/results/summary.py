@@ -132,6 +132,6 @@ def _value(system: FuzzySystem, name: str, value: float, with_units: bool = True
     if np.isnan(value):
         return "missing"
     if isinstance(variable, CategoricalInput):
-        return (*variable.levels, "another level")[int(value)]
+        return variable.level_at(value)
     step = min(variable.range[1] - variable.range[0], abs(value)) / 100
     return with_unit(number(rounded(value, step)), name, units(system) if with_units else {})

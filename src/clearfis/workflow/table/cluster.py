@@ -16,7 +16,7 @@ from clearfis.system import FuzzySystem
 from clearfis.tables.dataset import Dataset, read_dataset
 from clearfis.tables.names import find_column
 from clearfis.workflow.table import scoring
-from clearfis.workflow.table.splits import FOLDS, TEST_SHARE, Part
+from clearfis.workflow.table.splits import FOLDS, TEST_SHARE, Subset
 
 _SAMPLE_ROWS = 100_000
 
@@ -27,18 +27,21 @@ class ClusterDataset(Dataset):
 
     table: Any
 
-    def columns_of(self, table: Any) -> tuple[Any, Any]:
-        """The inputs and the target of `table` or of a part of it."""
+    def subset(self, table: Any) -> Subset:
+        """The inputs, the target and any times or groups of `table` or of a part of it."""
         numbers = {name: float for name in self.X if name not in self.categories}
-        return table[list(self.X)].astype(numbers), table[self.y.name]
+        groups = table[self._by] if self._by else None
+        return Subset(table[list(self.X)].astype(numbers), table[self.y.name], {}, Subset.of(self).kind, groups)
+
+    @property
+    def _by(self) -> str:
+        return next((str(own.name) for own in (self.order, self.groups) if own is not None), "")
 
     def hold_out(self, estimator: Any, system: FuzzySystem, seed: int) -> scoring.HeldOut:
-        rows = Part.of(self)
-        by = "" if rows.groups is None else str(rows.groups.name)
+        rows, by = Subset.of(self), self._by
         pieces = self._split(by, seed)
-        model = clone(estimator).fit(*self.columns_of(pieces[0]))
-        samples = (_sample(piece, seed) for piece in pieces)
-        train, test = (Part(*self.columns_of(own), {}, rows.kind, own[by] if by else None) for own in samples)
+        model = self.subset(pieces[0]).fit(clone(estimator))
+        train, test = (self.subset(_sample(piece, seed)) for piece in pieces)
         result = scoring.judged([(model, train, test)], system, test.parts(np.arange(len(test.y))), self.n_rows)
         units = rows.n_units if rows.kind == "group" else self.n_rows
         return replace(result, scorecard=result.scorecard.replace(split=rows.kind, by=by, units=units))

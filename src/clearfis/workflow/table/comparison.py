@@ -23,7 +23,7 @@ from clearfis.tables.dataset import Dataset
 from clearfis.text.layout import grid
 from clearfis.text.results.scores import NAMES, score_rows
 from clearfis.workflow.table import peers, scoring
-from clearfis.workflow.table.splits import Part, splits
+from clearfis.workflow.table.splits import Subset, splits
 
 OURS = "compact rules"
 _TREE_LEAVES = 12
@@ -38,9 +38,8 @@ def size_of(model: Any) -> tuple[float, str]:
     if hasattr(last, "coef_"):
         return last.coef_.size, "coefficients"
     if hasattr(last, "tree_"):
-        return int(
-            last.tree_.compute_node_depths()[last.tree_.children_left < 0].sum()
-        ) - last.get_n_leaves(), "conditions"
+        depths = last.tree_.compute_node_depths() - 1
+        return int(depths[last.tree_.children_left < 0].sum()), "conditions"
     return last.n_iter_ * last.n_trees_per_iteration_, "trees"
 
 
@@ -104,7 +103,8 @@ def compare(dataset: Dataset, *, folds: int = 5, seed: int = 0) -> Comparison:
         raise ClearfisError("compare takes no weights, counts or exposures.")
     inputs = list(describe_columns(X, categories).inputs)
     ours = {"categorical_features": list(categories), "random_state": seed}
-    models: dict[str, Any] = {OURS: (CompactClassifier if for_classes else CompactRegressor)(**ours)}  # type: ignore[arg-type]
+    compact = CompactClassifier() if for_classes else CompactRegressor(loss="auto")
+    models: dict[str, Any] = {OURS: compact.set_params(**ours)}
     if for_classes:
         models["X-ANFIS"] = XANFISClassifier().set_params(**ours)
     else:
@@ -117,13 +117,13 @@ def compare(dataset: Dataset, *, folds: int = 5, seed: int = 0) -> Comparison:
         "gradient boosting": boosting(random_state=seed),
     }
     models |= {name: peers.peer(model, inputs) for name, model in usual.items()}
-    rows, part = [], Part.of(dataset).without_copies()
+    rows, part = [], Subset.of(dataset).without_copies()
     classes = Classes("", tuple(y.unique()), "softmax") if for_classes else None
     positions = splits(part, for_classes, seed, folds)
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         for fold, (train, test) in enumerate(positions):
             progress.report("Cross-validating", fold, len(positions))
-            if for_classes and y.iloc[train].nunique() < 2:
+            if for_classes and part.y.iloc[train].nunique() < 2:
                 raise ClearfisError("The training rows of one fold are all of one class. Use other folds or rows.")
             for name, model in models.items():
                 start = time.perf_counter()

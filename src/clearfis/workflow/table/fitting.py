@@ -31,7 +31,7 @@ from clearfis.text.rules import listing, notes
 from clearfis.workflow.table import scoring, splits
 from clearfis.workflow.table.cluster import ClusterDataset
 from clearfis.workflow.table.peers import usable_inputs
-from clearfis.workflow.table.splits import Part
+from clearfis.workflow.table.splits import Subset
 
 _MOST_RULES_SHOWN = 24
 # An undated table's last rows are scored too if it has so many, and reported if their error is this many times larger.
@@ -172,7 +172,7 @@ def fit_dataset(
         estimator = CompactClassifier() if dataset.for_classes else CompactRegressor(loss="auto")
         estimator.set_params(random_state=seed)
     dataset = dataset if is_classifier(estimator) else dataset.for_numbers()
-    estimator, rows = clone(estimator), Part.of(dataset).without_copies()
+    estimator, rows = clone(estimator), Subset.of(dataset).without_copies()
     for parameter, values in dataset.amounts.items():
         if not has_fit_parameter(estimator, parameter):
             raise ClearfisError(f"{type(estimator).__name__} takes no {parameter}, so it cannot use {values.name!r}.")
@@ -181,7 +181,7 @@ def fit_dataset(
             dataset = replace(dataset, table=dataset.table.drop_duplicates([*dataset.X, dataset.y.name]).persist())
         # In memory the categories are known by their type.
         estimator.set_params(categorical_features=dataset.categories)
-        model = clone(estimator).fit(*dataset.columns_of(dataset.table))
+        model = dataset.subset(dataset.table).fit(clone(estimator))
     else:
         positions = splits.splits(rows, dataset.for_classes, seed) if test is None else []
         model = rows.fit(clone(estimator))
@@ -203,7 +203,7 @@ def fit_dataset(
 
 
 def _on_test_rows(
-    model: Any, rows: Part, test: PathLike | pd.DataFrame, reading: ReadOptions, n_rows: int
+    model: Any, rows: Subset, test: PathLike | pd.DataFrame, reading: ReadOptions, n_rows: int
 ) -> list[scoring.HeldOut]:
     system, names = model.system_, {role: str(values.name) for role, values in rows.amounts.items()}
     if isinstance(test, pd.DataFrame):
@@ -219,7 +219,7 @@ def _on_test_rows(
         raise ClearfisError(f"The test rows need values of {', '.join([system.target, *names.values()])}.")
     # Inputs that the model left out may be absent.
     X, amounts = X.reindex(columns=rows.X.columns), {role: values[y.index] for role, values in amounts.items()}
-    unseen = Part(X, y, amounts).take(np.flatnonzero(_is_whole(y)))
+    unseen = Subset(X, y, amounts).take(np.flatnonzero(_is_whole(y)))
     frames.targets(system, unseen.y, len(unseen.y))
     tests = scoring.judged_each([(model, rows, unseen)], system, unseen.parts(np.arange(len(unseen.y))), n_rows)
     name = "" if isinstance(test, pd.DataFrame) else Path(test).name
@@ -231,7 +231,7 @@ def _is_whole(y: Any) -> Any:
 
 
 def _with_last_rows(
-    tests: list[scoring.HeldOut], estimator: Any, rows: Part, system: FuzzySystem
+    tests: list[scoring.HeldOut], estimator: Any, rows: Subset, system: FuzzySystem
 ) -> list[scoring.HeldOut]:
     """With the scores on the last fifth of the rows, if those are much worse than on random ones, or both are nil."""
     if len(rows.y) < _LEAST_ROWS_IN_ORDER or not splits.has_pattern_in_order(rows.each[0]):

@@ -19,7 +19,7 @@ from clearfis.system.losses import Loss
 from clearfis.tables import frames
 from clearfis.tables.cells.levels import level_name
 from clearfis.workflow.table.peers import linear_model, peer, usable_inputs
-from clearfis.workflow.table.splits import Part
+from clearfis.workflow.table.splits import Subset
 
 _MOST_LINEAR_ROWS = 200_000
 
@@ -45,7 +45,7 @@ def predictions(model: Any, X: pd.DataFrame, classes: Classes | None) -> Floats:
     return chances.reindex(columns=[level_name(label) for label in classes.labels], fill_value=0.0).to_numpy()
 
 
-def outcomes_of(model: Any, rows: Part, classes: Classes | None) -> Outcomes:
+def outcomes_of(model: Any, rows: Subset, classes: Classes | None) -> Outcomes:
     """The parts are yet to be set."""
     parts = np.zeros(len(rows.y), dtype=np.int64)
     if classes is not None:
@@ -59,7 +59,7 @@ def outcomes_of(model: Any, rows: Part, classes: Classes | None) -> Outcomes:
     return intervals.outcomes(model.system_, matrix, actual, rows.weight, parts, rows.amount("exposure"))
 
 
-def fitted_blind(estimator: Any, train: Part) -> Any:
+def fitted_blind(estimator: Any, train: Subset) -> Any:
     """A copy of the estimator, fitted to training rows that may lack some of the classes."""
     model = clone(estimator)
     if is_classifier(model) and train.y.nunique() < 2:
@@ -72,7 +72,7 @@ def fitted_blind(estimator: Any, train: Part) -> Any:
         return train.fit(model)
 
 
-def fitted_linear(model: Any, train: Part, loss: Loss | None) -> Any:
+def fitted_linear(model: Any, train: Subset, loss: Loss | None) -> Any:
     """A linear model on the inputs that this fitted one could use."""
     train = train.take(slice(_MOST_LINEAR_ROWS))
     inputs = usable_inputs(model) if isinstance(model, FuzzyEstimator) else []
@@ -91,7 +91,7 @@ def joined(pieces: Sequence[Outcomes], parts: Integers) -> Outcomes:
 
 
 def judged_each(
-    trials: Iterable[tuple[Any, Part, Part]], system: FuzzySystem, parts: Integers, n_rows: int
+    trials: Iterable[tuple[Any, Subset, Subset]], system: FuzzySystem, parts: Integers, n_rows: int
 ) -> list[HeldOut]:
     """As `judged`, for each output."""
     by_trial = [list(zip(_each(model), train.each, test.each, strict=True)) for model, train, test in trials]
@@ -108,7 +108,7 @@ def _each(model: Any) -> list[Any]:
     return models
 
 
-def judged(trials: Iterable[tuple[Any, Part, Part]], system: FuzzySystem, parts: Integers, n_rows: int) -> HeldOut:
+def judged(trials: Iterable[tuple[Any, Subset, Subset]], system: FuzzySystem, parts: Integers, n_rows: int) -> HeldOut:
     """Pool the test rows of each fitted model, training rows and test rows, and score them beside a linear model.
 
     Both are scored by the classes and the loss of the final `system`.
@@ -129,7 +129,7 @@ def judged(trials: Iterable[tuple[Any, Part, Part]], system: FuzzySystem, parts:
 
 
 def hold_out(
-    estimator: Any, rows: Part, splits: Sequence[tuple[Integers, Integers]], system: FuzzySystem
+    estimator: Any, rows: Subset, splits: Sequence[tuple[Integers, Integers]], system: FuzzySystem
 ) -> list[HeldOut]:
     """Fit a copy of the estimator for each split, and score each output on all the test rows together."""
     pairs = ((rows.take(train), rows.take(test)) for train, test in splits)

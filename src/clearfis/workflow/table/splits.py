@@ -25,7 +25,7 @@ _ENOUGH_LATEST = 100
 _STRETCHES = 8
 
 
-class Part(NamedTuple):
+class Subset(NamedTuple):
     """Some rows of a table. `amounts` are as in a `Dataset`, and `groups` are times if the `kind` is "time"."""
 
     X: pd.DataFrame
@@ -35,7 +35,7 @@ class Part(NamedTuple):
     groups: pd.Series | None = None
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Part":
+    def of(cls, dataset: Dataset) -> "Subset":
         X, y, order, groups = dataset.X, dataset.y, dataset.order, dataset.groups
         if order is None:
             return cls(X, y, dataset.amounts, "random" if groups is None else "group", groups)
@@ -49,20 +49,20 @@ class Part(NamedTuple):
             )
         return cls(X, y, dataset.amounts, "time", times)
 
-    def without_copies(self) -> "Part":
+    def without_copies(self) -> "Subset":
         if "counts" in self.amounts:
             return self
         others = [*(own.y for own in self.each), *self.amounts.values()]
         rows = copies.originals([own.to_numpy() for _, own in self.X.items()], [own.to_numpy() for own in others])
         return self if rows is None else self.take(rows)
 
-    def take(self, rows: Any) -> "Part":
+    def take(self, rows: Any) -> "Subset":
         amounts = {name: values.iloc[rows] for name, values in self.amounts.items()}
         groups = None if self.groups is None else self.groups.iloc[rows]
-        return Part(self.X.iloc[rows], self.y.iloc[rows], amounts, self.kind, groups)
+        return Subset(self.X.iloc[rows], self.y.iloc[rows], amounts, self.kind, groups)
 
     @property
-    def each(self) -> list["Part"]:
+    def each(self) -> list["Subset"]:
         """The rows with each one of their targets."""
         return [self] if self.y.ndim == 1 else [self._replace(y=values) for _, values in self.y.items()]
 
@@ -87,7 +87,7 @@ class Part(NamedTuple):
     def fit(self, estimator: Any) -> Any:
         """Fit the estimator, holding out rows in the same way if it can."""
         options = dict(self.amounts)
-        if self.groups is not None and self.groups.nunique() > 1 and "cv" in estimator.get_params():
+        if self.groups is not None and "cv" in estimator.get_params() and len(self.groups.unique()) > 1:
             options["groups"] = self.groups
             if self.kind == "time" and estimator.cv is None:
                 estimator.set_params(cv=TimeSplit())
@@ -103,7 +103,7 @@ class Part(NamedTuple):
         )
 
 
-def splits(rows: Part, for_classes: bool, seed: int, folds: int | None = None) -> list[tuple[Integers, Integers]]:
+def splits(rows: Subset, for_classes: bool, seed: int, folds: int | None = None) -> list[tuple[Integers, Integers]]:
     """The positions of the training rows and of the test rows. `folds` asks for that many, whatever the size."""
     n_rows = len(rows.y)
     if n_rows < LEAST_ROWS:
@@ -126,7 +126,7 @@ def splits(rows: Part, for_classes: bool, seed: int, folds: int | None = None) -
     return [(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in tested]
 
 
-def has_pattern_in_order(rows: Part) -> bool:
+def has_pattern_in_order(rows: Subset) -> bool:
     """Whether neighbouring rows are alike in some column, as they would not be after shuffling.
 
     A table that is sorted by its target was put so afterwards, and its order says nothing of new rows.
