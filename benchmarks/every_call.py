@@ -18,6 +18,7 @@ import common
 import joblib
 import numpy as np
 import pandas as pd
+from matplotlib import pyplot
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 import clearfis as cf
@@ -25,6 +26,7 @@ from clearfis import report
 
 # Rows of the table, readings of the series, and how many short series there are.
 SIZES = {"small": (500, 200, 5), "large": (200_000, 20_000, 300)}
+VALVE = ["IF e is low THEN u -1", "IF e is high THEN u +1"]
 READ = "import joblib, pandas as pd; X = pd.read_csv('table.csv'); y = X.pop('cost')\n"
 SCRIPTS = {
     "cross-validate boosting": READ
@@ -95,7 +97,7 @@ def run(command, **settings):
 
 
 def commands(*_):
-    """The jobs by name, the references by name, and which reference each job has."""
+    """Each job with the name of its reference, and the references by name."""
     scripts = {
         name: partial(subprocess.run, [sys.executable, "-c", text], check=True) for name, text in SCRIPTS.items()
     }
@@ -107,6 +109,20 @@ def calls(n_rows, n_readings, n_series):
     system, boosting, row, high = cf.load("model.json"), joblib.load("boosting"), X[:1], y > y.median()
     forecaster, dataset = cf.load("series.json"), cf.read_dataset("table.csv", "cost")
     scorecard, lines = cf.CompactClassifier().fit(X, high).system_, "\n".join(map(str, readings))
+    valve = cf.FuzzySystem.from_rules(VALVE, {"e": {"low": -1, "zero": 0, "high": 1}}, "u")
+
+    def cost(step):
+        return sum(abs(step(e) - e**3) for e in np.linspace(-1, 1, n_readings).tolist())
+
+    def plots():
+        report.plot_terms(system, "x0", X)
+        report.plot_response(system, "x0", X)
+        report.plot_surface(system, "x0", "x1", X)
+        report.plot_waterfall(system, X)
+        report.plot_rules(system)
+        report.plot_predictions(y, system.predict(X))
+        pyplot.close("all")
+
     references = {
         "fit boosting": lambda: HistGradientBoostingRegressor().fit(X, y),
         "fit boosting to classes": lambda: HistGradientBoostingClassifier().fit(X, high),
@@ -123,6 +139,7 @@ def calls(n_rows, n_readings, n_series):
             "WangMendelRegressor.fit, on three inputs": lambda: cf.WangMendelRegressor().fit(X.iloc[:, :3], y),
             "fit_dataset": lambda: cf.fit_dataset(dataset),
             "refit": lambda: system.refit(X, y),
+            "pareto_sweep, of two weights": lambda: cf.pareto_sweep(X, y, weights=[1e-4, 1e-2]),
         },
         "fit boosting to classes": {
             "CompactClassifier.fit": lambda: cf.CompactClassifier().fit(X, high),
@@ -155,6 +172,8 @@ def calls(n_rows, n_readings, n_series):
             "save, then load": lambda: (system.save("out.json"), cf.load("out.json")),
             "export to .sql, .xlsx and .c": lambda: [cf.export(system, f"out.{end}") for end in ("sql", "xlsx", "c")],
             "write_report": lambda: report.write_report(system, "out.html"),
+            "six plots": plots,
+            "tune, 100 evaluations": lambda: cf.tune(valve, cost, max_evaluations=100),
             "read_series": lambda: cf.read_series("series.csv", "load"),
             "read_many_series": lambda: cf.read_many_series("many.csv", "sales", "shop"),
             "CompactForecaster.fit": lambda: cf.CompactForecaster().fit(readings),

@@ -112,6 +112,8 @@ def test_files_of_every_released_version_open_whole_and_predict_the_same(path, t
     assert new["version"] == VERSION and dict(leaves(old["model"])).items() <= dict(leaves(new["model"])).items()
     if "rows" in case:
         found = model.evaluate(case["rows"])
+    elif old["kind"] == "run":
+        found = model.to_frame().forecast
     else:
         found, known = [], None
         for step in (step if isinstance(step, dict) else {"reading": step} for step in case["readings"]):
@@ -157,6 +159,8 @@ def test_the_order_of_a_classs_fields_means_nothing():
 @pytest.mark.parametrize("path", sorted(GOLDEN.glob("*.model.json")), ids=lambda path: path.name)
 def test_every_field_of_a_golden_file_comes_back_under_its_own_name(path):
     stored, model = json.loads(path.read_text())["model"], load(path)
+    if "members" in stored:
+        stored, model = stored["members"][0]["forecaster"], model.example.forecaster
     if "fitted" in stored:
         stored, model = stored["fitted"], model.fitted_
     renamed = {"wander": "process_variance", "rule_wander": "rule_variance"}

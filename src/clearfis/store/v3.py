@@ -1,4 +1,4 @@
-"""Version 3 of the model file. It shares the records that are as in earlier versions."""
+"""Version 3 of the model file, as release 0.3.0 writes it. It shares the records that are as in earlier versions."""
 
 from typing import Literal, TypeAlias
 

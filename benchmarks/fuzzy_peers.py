@@ -1,8 +1,7 @@
-"""Test R2, size and fit time beside other libraries, in one run on one split of each table.
+"""Test R2, size and fit time beside other fuzzy libraries, in one run on one split of each table.
 
 Install the peers with `pip install --group peers` (pip 25.1 or newer). Each fit has a process of its own
-and may use every core. EBM always finishes, and the others have a time cap. Name tables as arguments to run only those,
-and pass --cap SECONDS to change the cap.
+and may use every core. Name tables as arguments to run only those, and pass --cap SECONDS to change the time limit.
 """
 
 import argparse
@@ -53,49 +52,14 @@ def ex_fuzzy(X):
     return model, lambda: sum(term >= 0 for rule in model.get_rulebase().rules for term in rule.antecedents)
 
 
-def figs(X):
-    from imodels import FIGSRegressor
-
-    def conditions(node, depth=0):
-        return depth if node.left is None else conditions(node.left, depth + 1) + conditions(node.right, depth + 1)
-
-    model = FIGSRegressor(max_rules=12)
-    return model, lambda: sum(map(conditions, model.trees_))
-
-
-def ebm(X):
-    from interpret.glassbox import ExplainableBoostingRegressor
-
-    model = ExplainableBoostingRegressor(outer_bags=os.cpu_count(), n_jobs=-1)
-    return model, lambda: sum(scores.size * scores.ndim for scores in model.term_scores_)
-
-
-def tree(X):
-    from sklearn.tree import DecisionTreeRegressor
-
-    model = DecisionTreeRegressor(max_leaf_nodes=12, random_state=0)
-    return model, lambda: (model.tree_.compute_node_depths() - 1)[model.tree_.children_left < 0].sum()
-
-
-def boosting(X):
-    from sklearn.ensemble import HistGradientBoostingRegressor
-
-    model = HistGradientBoostingRegressor(random_state=0)
-    return model, lambda: sum(t.nodes["depth"][t.nodes["is_leaf"] == 1].sum() for (t,) in model._predictors)
-
-
 OURS = "compact", "X-ANFIS", "ANFIS, linear"
 MODELS = {
     "compact": lambda X: ours(CompactRegressor()),
-    "X-ANFIS": lambda X: ours(XANFISRegressor(terms="own")),
+    "X-ANFIS": lambda X: ours(XANFISRegressor()),
     "ANFIS, linear": lambda X: ours(ANFISRegressor(order=1)),
     "anfis-toolbox": anfis_toolbox,
     "highfis": highfis,
     "ex-fuzzy": ex_fuzzy,
-    "FIGS": figs,
-    "EBM": ebm,
-    "tree": tree,
-    "boosting": boosting,
 }
 
 
@@ -103,7 +67,7 @@ def measure(name, table, pipe):
     os.setsid()
     warnings.simplefilter("ignore")
     X, y = real_tables.read(common.data_dir(), table)
-    takes_frames = name in (*OURS, "EBM")
+    takes_frames = name in OURS
     X_train, X_test, y_train, y_test = train_test_split(
         X if takes_frames else pd.get_dummies(X, dtype=float), y, test_size=0.2, random_state=0
     )
@@ -112,7 +76,7 @@ def measure(name, table, pipe):
         X_train, X_test = scaler.transform(X_train), scaler.transform(X_test)
     y_train, y_test = (((part - y_train.mean()) / y_train.std()).to_numpy() for part in (y_train, y_test))
     model, size = MODELS[name](X_train)
-    if name in (*OURS, "highfis", "boosting"):
+    if name in (*OURS, "highfis"):
         model.fit(X_train[:100], y_train[:100])  # Loads compiled code, which is no part of a fit.
     pipe.send(None)
     start = time.perf_counter()
@@ -145,12 +109,7 @@ if __name__ == "__main__":
     parser.add_argument("tables", nargs="*", default=list(TABLE_VI))
     parser.add_argument("--cap", type=float, default=30)
     arguments = parser.parse_args()
-    results = np.array(
-        [
-            [capped(name, table, None if name == "EBM" else arguments.cap) for name in MODELS]
-            for table in arguments.tables
-        ]
-    )
+    results = np.array([[capped(name, table, arguments.cap) for name in MODELS] for table in arguments.tables])
     r2, conditions, seconds = results.transpose(2, 0, 1)
     show("Test R²", zip(arguments.tables, r2, strict=True), ".3f")
     show("Size", [("Median conditions", np.nanmedian(conditions, axis=0))], ",.0f")
