@@ -4,6 +4,7 @@ A command's time is that of a whole new process. Name `commands`, `calls` or `fi
 """
 
 import io
+import math
 import os
 import subprocess
 import sys
@@ -112,7 +113,7 @@ def calls(n_rows, n_readings, n_series):
     valve = cf.FuzzySystem.from_rules(VALVE, {"e": {"low": -1, "zero": 0, "high": 1}}, "u")
 
     def cost(step):
-        return sum(abs(step(e) - e**3) for e in np.linspace(-1, 1, n_readings).tolist())
+        return sum(abs(step(e) - math.tanh(3 * e)) for e in np.linspace(-1, 1, n_readings).tolist())
 
     def plots():
         report.plot_terms(system, "x0", X)

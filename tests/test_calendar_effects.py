@@ -11,6 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from clearfis import ClearfisError, ClearfisWarning, CompactForecaster, export, forecast_series, load, read_series
+from clearfis.forecast.data.timeline import Timeline
 
 WEEK = np.array([1.0, 1.05, 1.05, 1.1, 1.2, 0.8, 0.7])
 
@@ -58,11 +59,24 @@ def test_the_calendar_is_the_same_by_update_in_a_file_and_in_c(dated, tmp_path):
         loaded.reset().update(1000)
 
 
-def test_a_fresh_stream_learns_the_date_from_its_lines(dated, run, tmp_path):
+@pytest.mark.parametrize("thanksgiving", ["2024-11-28", "2022-11-24"], ids=["later", "within training"])
+def test_a_fresh_stream_learns_the_date_from_its_lines(dated, run, tmp_path, thanksgiving):
     dated.save(tmp_path / "f.json")
-    later = riders(pd.date_range("2024-10-01", "2024-11-28"))
-    printed = run("stream", "f.json", "--fresh", stdin=later[:-1].to_csv(header=False)).stdout
-    assert float(printed.split()[-1]) == pytest.approx(later.iloc[-1], rel=0.06)
+    lines = riders(pd.date_range(end=thanksgiving, periods=59))
+    result = run("stream", "f.json", "--fresh", "-o", "f.json", stdin=lines[:-1].to_csv(header=False))
+    assert float(result.stdout.split()[-1]) == pytest.approx(lines.iloc[-1], rel=0.06) and not result.stderr
+    assert load(tmp_path / "f.json").forecast()[thanksgiving] == pytest.approx(float(result.stdout.split()[-1]))
+
+
+def test_a_stream_without_dates_says_once_that_it_lacks_the_calendar(dated, run, tmp_path):
+    dated.save(tmp_path / "f.json")
+    assert run("stream", "f.json", "--fresh", "--flag", stdin="1000\n" * 30).stderr.count("date is not known") == 1
+
+
+@pytest.mark.parametrize("step", ["D", "B", "h", "MS", "ME", "SMS", "QE", "W-FRI", pd.DateOffset(months=1)], ids=str)
+def test_a_timeline_steps_back_over_the_times_that_it_was_made_from(step):
+    times = pd.date_range("2015-01-20", periods=60, freq=step)
+    assert Timeline.of(times).replace(elapsed=-50).following(50).tolist() == times[10:].tolist()
 
 
 def test_a_moving_holiday_gets_its_week():

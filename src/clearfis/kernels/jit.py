@@ -19,7 +19,8 @@ def inlined(function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and run without the GIL.
 
-    Reordering sums lets them vectorise. The other fast-math flags would break NaN and infinity.
+    Reordering sums lets them vectorise. The other fast-math flags would break NaN and infinity. Kernels copy and
+    sort in plain loops, since an array assigned to a slice, a sort or a sum on an axis takes a second to compile.
     """
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))

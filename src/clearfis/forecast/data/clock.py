@@ -1,5 +1,6 @@
 """The place of a stream's dated lines among a forecaster's steps."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -50,9 +51,9 @@ class Clock:
         return round(steps)
 
     def position(self) -> Timeline | None:
-        """Just before the latest time, unless that came before the end of training."""
+        """Just before the latest time, unless the forecaster's schedule skips that."""
         elapsed = self._timeline.steps_between(self._origin, self._latest) - 1
-        return self._timeline.replace(elapsed=round(elapsed)) if elapsed > -WOBBLE else None
+        return None if math.isnan(elapsed) else self._timeline.replace(elapsed=round(elapsed))
 
     def _steps_ahead(self, time: Any) -> float:
         return 1.0 if self._latest is None else self._timeline.steps_between(self._latest, time) - self.steps_since

@@ -23,7 +23,7 @@ class Timeline(Value, frozen=True, dict=True):
 
     `kind` is "dates", "durations", or the frequency of the periods that the series was indexed by. For times such as
     years it is "numbers", which only `latest`, `steps_between` and `numbers_ahead` can work with. With
-    `slots`, the steps follow a `Schedule` whose tick is the `step`.
+    `slots`, the steps follow a `Schedule` whose tick is the `step`. A replay of old readings has a negative `elapsed`.
     """
 
     last: str
@@ -107,7 +107,7 @@ class Timeline(Value, frozen=True, dict=True):
 
     def following(self, count: int) -> pd.DatetimeIndex:
         """The times of the next readings."""
-        return calendar.following(self._last(), self.elapsed + count, self._step())[self.elapsed :]
+        return calendar.following(self._last(), count, self._step(), self.elapsed)
 
     def numbers_ahead(self, count: int) -> pd.Index:
         """As `following`, for times such as years."""
@@ -126,7 +126,6 @@ class Timeline(Value, frozen=True, dict=True):
         return pd.Timedelta(self.step) if self.step.startswith("P") else pd.tseries.frequencies.to_offset(self.step)
 
     def _check(self) -> None:
-        require(self.elapsed >= 0, "the steps since training cannot be negative")
         try:
             if self.kind == NUMBERS:
                 require(math.isfinite(self.latest) and 0 < float(self.step) < math.inf, "the step must be above 0")

@@ -22,6 +22,7 @@ class Position:
         self._timeline, self._calendar = timeline, calendar
         self.elapsed = timeline.elapsed if timeline else 0
         self._first, self._block = self.elapsed, np.zeros(0)
+        self._has_warned = False
 
     @property
     def timeline(self) -> Timeline | None:
@@ -42,7 +43,9 @@ class Position:
             return np.zeros(count)
         if self.elapsed + count > self._first + len(self._block):
             if (dated := self.dated) is None:
-                return _undated(count)
+                # A stream would otherwise say so at every reading.
+                has_warned, self._has_warned = self._has_warned, True
+                return np.zeros(count) if has_warned else _undated(count)
             self._first, self._block = self.elapsed, self._calendar.effects(dated.following(max(count, _BLOCK)))
         return self._block[self.elapsed - self._first :][:count]
 

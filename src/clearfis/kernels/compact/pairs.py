@@ -19,7 +19,7 @@ def best_runs(places: Floats, sizes: Integers, pairs: Integers, amounts: Floats)
     each row's weight and then its weighted errors. The gain is that of the contrast between the four corners, which is
     exact for crisp terms. A run stands for its opposite too, so none starts at term 0.
     """
-    layers, most = amounts.shape[1], sizes.max()
+    layers, most = amounts.shape[1], max(sizes)
     blur = np.zeros((len(places), most + 1))
     for own in range(len(places)):
         for row in range(places.shape[1]):

@@ -270,7 +270,8 @@ def _step(
         if choice < 0:
             return inf, n_rises
         n_rises = _exchanged(marks, n_rises, choice if change < 0 else -1, choice if change > 0 else -1, trial)
-        marks[:] = trial
+        for index in range(len(marks)):
+            marks[index] = trial[index]
     best, before = _cost(setting, gram, facts, sides, marks, n_rises, work, inf), inf
     least_gain = 1e-3 * setting.term
     for _ in range(1 + setting.ahead):
@@ -323,7 +324,8 @@ def best_marks(
     room = max(setting.most, len(start)) + 3
     width = room + len(sides) + len(gram) - (1 + len(sides)) * facts.shape[1] + _ENTRIES
     work, marks, n_rises = np.zeros((4, width, width)), np.zeros(room, dtype=np.int64), len(start) - 1
-    marks[: len(start)] = start
+    for index in range(len(start)):
+        marks[index] = start[index]
     best, best_marks, best_sides, best_rises = inf, marks.copy(), sides.copy(), n_rises
     change, before = int(n_rises == 0), inf
     while True:

@@ -117,7 +117,7 @@ def promises(
     cells: Integers, sizes: Integers, is_sorted: Flags, weight: Floats, errors: Floats, noise: float
 ) -> Floats:
     """About what each axis could gain on its own: by the best single step, or by all levels beyond their noise."""
-    result, amounts = np.zeros(len(sizes)), np.empty((sizes.max() + 1, 1 + errors.shape[1]))
+    result, amounts = np.zeros(len(sizes)), np.empty((max(sizes) + 1, 1 + errors.shape[1]))
     for axis in range(len(sizes)):
         amounts[:] = 0.0
         for row in range(len(weight)):

@@ -238,8 +238,8 @@ def _start(model: Dynamics, state: State, reading: float) -> None:
     now.age, now.shift = 0, _shift(model, state.readings, 0.0)
     now.residual = now.cross = now.power = now.gain = 0.0
     state.scores[:], state.means[:] = 0.0, now.shift
-    for f in range(len(state.scores)):
-        state.covariances[f] = model.prior
+    for f, k, j in np.ndindex(state.covariances.shape):
+        state.covariances[f, k, j] = model.prior[k, j]
 
 
 @kernel

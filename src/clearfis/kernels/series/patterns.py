@@ -294,21 +294,33 @@ def _cost(search: Search, values: Floats, all_rates: Any, state: State, out: Flo
 
 
 @kernel
+def _ranked(costs: Floats) -> Integers:
+    order = np.empty(len(costs), np.int64)
+    for index, cost in enumerate(costs):
+        place = index
+        while place and costs[order[place - 1]] > cost:
+            order[place], place = order[place - 1], place - 1
+        order[place] = index
+    return order
+
+
+@kernel
 def minimize(search: Search, start: Floats, all_rates: Any, state: State, out: Floats) -> tuple[Floats, float]:
     """Nelder and Mead's simplex. It leaves the rates, the state and the errors of the best point in place."""
     size = len(start)
-    points = np.empty((size + 1, size))
-    for index in range(size + 1):
-        points[index] = start
+    points, costs = [start.copy() for _ in range(size + 1)], np.empty(size + 1)
+    for index, point in enumerate(points):
         if index:
-            points[index, index - 1] += 1.0
-    costs = np.array([_cost(search, point, all_rates, state, out) for point in points])
+            point[index - 1] += 1.0
+        costs[index] = _cost(search, point, all_rates, state, out)
     for _ in range(60 * size):
-        order = np.argsort(costs)
+        order, total = _ranked(costs), np.zeros(size)
         best, worst = order[0], order[-1]
         if costs[worst] - costs[best] < 0.02:
             break
-        center = (points.sum(axis=0) - points[worst]) / size
+        for point in points:
+            total = total + point
+        center = (total - points[worst]) / size
         trial = 2.0 * center - points[worst]
         cost = _cost(search, trial, all_rates, state, out)
         if cost < costs[best] or cost >= costs[order[-2]]:
@@ -322,5 +334,5 @@ def minimize(search: Search, start: Floats, all_rates: Any, state: State, out: F
         for index in order[1:]:
             points[index] = (points[index] + points[best]) / 2.0
             costs[index] = _cost(search, points[index], all_rates, state, out)
-    found = points[np.argmin(costs)].copy()
+    found = points[_ranked(costs)[0]]
     return found, _cost(search, found, all_rates, state, out)

@@ -147,25 +147,26 @@ def _daily(step: pd.Timedelta) -> Any:
     return step if step % DAY else offsets.Day(step.days)
 
 
-def _stepped(first: Any, step: Any, count: int, like: pd.Index) -> pd.Index:
-    """`count` times from `first`, of the same kind as `like`."""
+def _stepped(first: Any, step: Any, count: int, like: pd.Index, skip: int = 0) -> pd.Index:
+    """`count` times of the same kind as `like`, from `skip` steps after `first`."""
+    steps = np.arange(skip, skip + count)
     if isinstance(like, pd.PeriodIndex):
         if isinstance(step, Schedule):
-            return step.times(first.to_timestamp(), count).to_period("D")
-        return pd.PeriodIndex.from_ordinals(first.ordinal + step * np.arange(count), freq=like.freq)
+            return step.times(first.to_timestamp(), steps).to_period("D")
+        return pd.PeriodIndex.from_ordinals(first.ordinal + step * steps, freq=like.freq)
     if not isinstance(step, offsets.BaseOffset | Schedule):
-        return pd.Index(first + pd.Index(np.arange(count)) * step)
+        return pd.Index(first + pd.Index(steps) * step)
     wall = first.tz_localize(None)
     if isinstance(step, Schedule):
-        times = step.times(wall, count)
+        times = step.times(wall, steps)
     elif "months" in step.kwds:
         # Stepping one at a time would take the 30th to the 28th for good.
-        steps = (step.kwds | {"months": n * step.kwds["months"]} for n in range(1, count))
-        times = pd.DatetimeIndex([wall, *(wall + pd.DateOffset(**own) for own in steps)])
+        moves = (step.kwds | {"months": n * step.kwds["months"]} for n in steps.tolist())
+        times = pd.DatetimeIndex([wall + pd.DateOffset(**move) if move["months"] else wall for move in moves])
     else:
         # A date that a holiday moved off the month's end still stands for that end.
         start = min(step.rollback(wall), step.rollforward(wall), key=lambda anchored: abs(anchored - wall))
-        times = pd.date_range(start, periods=count, freq=step)
+        times = pd.date_range(start + skip * step, periods=count, freq=step)
     return times.tz_localize(first.tz, ambiguous=np.ones(count, dtype=bool), nonexistent="shift_forward")
 
 
@@ -203,12 +204,12 @@ def _irregularity(times: pd.DatetimeIndex) -> int:
     return int((gaps != gaps.median()).sum())
 
 
-def following(times: pd.Index, count: int, step: Any = None) -> pd.Index:
-    """The next `count` times after rising ones."""
+def following(times: pd.Index, count: int, step: Any = None, elapsed: int = 0) -> pd.Index:
+    """The next `count` times, once so many steps have `elapsed` after rising ones."""
     try:
-        return _stepped(times[-1], grid_of(times).step if step is None else step, count + 1, times)[1:]
+        return _stepped(times[-1], grid_of(times).step if step is None else step, count, times, elapsed + 1)
     except (OverflowError, ValueError, NotImplementedError):
-        raise ClearfisError(f"{count:,} steps after {times[-1]} pass the end of the calendar.") from None
+        raise ClearfisError(f"{elapsed + count:,} steps after {times[-1]} pass the end of the calendar.") from None
 
 
 def labels(times: pd.Index) -> list[str]:

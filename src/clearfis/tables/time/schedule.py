@@ -66,8 +66,9 @@ class Schedule(NamedTuple):
         steps = weeks * len(self.slots) + np.searchsorted(self.slots, slots) + parts
         return np.where(np.isin(slots, self.slots), steps, np.nan)
 
-    def times(self, first: pd.Timestamp, count: int) -> pd.DatetimeIndex:
+    def times(self, first: pd.Timestamp, steps: Integers) -> pd.DatetimeIndex:
+        """The times that lie so many steps after `first`."""
         per_week = 7 * DAY // self.tick
         slot = self._ticks(pd.DatetimeIndex([first]))[0][0] % per_week
-        weeks, places = np.divmod(np.searchsorted(self.slots, slot) + np.arange(count), len(self.slots))
+        weeks, places = np.divmod(np.searchsorted(self.slots, slot) + steps, len(self.slots))
         return first + pd.Index(weeks * per_week + np.array(self.slots)[places] - slot) * self.tick.as_unit("s")
