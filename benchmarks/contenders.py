@@ -3,8 +3,6 @@
 A printed number is a threshold, a peak, a named level or an effect: what one would have to copy to predict by hand.
 """
 
-import time
-
 import numpy as np
 import pandas as pd
 from imodels import FIGSClassifier, FIGSRegressor
@@ -16,9 +14,6 @@ from sklearn.preprocessing import StandardScaler
 
 from clearfis import CompactClassifier, CompactRegressor
 from clearfis.system import CategoricalInput
-
-# EBM keeps its default of 14 bags where one bag takes less than this.
-MOST_SECONDS_A_BAG = 15
 
 
 def one_hot(X):
@@ -54,10 +49,7 @@ def boosting_size(model, X):
 
 
 def ebm(X, y, for_classes):
-    kind = ExplainableBoostingClassifier if for_classes else ExplainableBoostingRegressor
-    start = time.perf_counter()
-    one_bag = kind(outer_bags=1, n_jobs=1).fit(X, y)
-    return kind(n_jobs=1) if time.perf_counter() - start < MOST_SECONDS_A_BAG else one_bag, X
+    return (ExplainableBoostingClassifier if for_classes else ExplainableBoostingRegressor)(n_jobs=1), X
 
 
 def ebm_size(model, X):

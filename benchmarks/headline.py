@@ -24,6 +24,7 @@ from clearfis.report.plots.style import BLUE, GREY, INK, prepared
 
 ROOT, FOLDS = Path(__file__).parents[1], 3
 MODELS = contenders.OURS | contenders.PEERS
+LABEL_SHIFTS = {"medium": -11, "large": 0, "Boosting": -11}
 
 
 def measured(table, name):
@@ -43,7 +44,7 @@ def measured(table, name):
             score = r2_score(y[test], np.ravel(model.predict(inputs.iloc[test])))
         rows.append((score, size_of(model, X), seconds))
     figures = dict(zip(("score", "numbers", "seconds"), np.mean(rows, axis=0), strict=True))
-    return {"table": table, "rows": len(y), "model": name, "bags": getattr(model, "outer_bags", None), **figures}
+    return {"table": table, "rows": len(y), "model": name, **figures}
 
 
 def summary(results):
@@ -66,7 +67,7 @@ def report(results):
             print(f"| {name} | {row.score:.3f} | {row.gap:+.3f} | {row.numbers:,.0f} | {row.time:.3g} |")
         print(f"\n| {kind} on | Rows | {' | '.join(MODELS)} | Numbers in medium |\n" + "|---" * (3 + len(MODELS)) + "|")
         for table, rows in own.groupby("table", sort=False):
-            cells = [f"{row.score:.3f}" + " (one bag)" * (row.bags == 1) for row in rows.itertuples()]
+            cells = [f"{row.score:.3f}" for row in rows.itertuples()]
             size = rows.set_index("model").numbers["medium"]
             print(f"| {table} | {rows.rows.iloc[0]:,} | {' | '.join(cells)} | {size:.0f} |")
 
@@ -78,9 +79,8 @@ def plot(results, path):
         ax.plot(*own.loc[list(contenders.OURS), ["numbers", "score"]].to_numpy().T, "o-", color=BLUE, label="clearfis")
         ax.plot(*own.loc[list(contenders.PEERS), ["numbers", "score"]].to_numpy().T, "s", color=GREY, label="peers")
         for name, row in own.iterrows():
-            colour, shift = (BLUE, 6) if name in contenders.OURS else (INK, -14)
-            place = {"xytext": (0, shift), "textcoords": "offset points", "ha": "center"}
-            ax.annotate(name, (row.numbers, row.score), color=colour, **place)
+            place = {"xytext": (7, LABEL_SHIFTS.get(name, -4)), "textcoords": "offset points"}
+            ax.annotate(name, (row.numbers, row.score), color=BLUE if name in contenders.OURS else INK, **place)
         count = results[results.kind == kind].table.nunique()
         prepared(ax).set(xscale="log", xlabel="printed numbers, median", ylabel=f"mean test {kind} on {count} tables")
         ax.xaxis.set_major_formatter("{x:,.0f}")
