@@ -31,7 +31,9 @@ def problem(n_rows=300, n_inputs=3, n_rules=4):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize(("order", "n_inputs", "n_rows"), [(0, 3, 300), (1, 3, 300), (0, 70, 300), (1, 70, 90)])
+@pytest.mark.parametrize(
+    ("order", "n_inputs", "n_rows"), [(0, 3, 300), (1, 3, 300), (0, 70, 300), (1, 70, 90), (1, 40, 700)]
+)
 def test_conclusions_are_the_ridge_solution(family, order, n_inputs, n_rows):
     x, y, weight, sets = problem(n_rows, n_inputs)
     prior = np.full((1, 4, 1 + order * n_inputs), 0.3)

@@ -53,9 +53,10 @@ def normal_equations(x: Any, y: Any, weight: Any, shares: Any, n_slopes: int) ->
 
 def gram_of(x: Any, y: Any, weight: Any, shares: Any, n_slopes: int) -> Floats:
     """`normal_equations`, by the quicker way."""
-    if not (0 < n_slopes < _MOST_FOR_PAIRS and shares.shape[1] <= _MOST_FOR_PAIRS):
+    if not n_slopes or shares.shape[1] > _MOST_FOR_PAIRS:
         return normal_equations(x, y, weight, shares, n_slopes)
-    sums, width = _pair_sums(x, y, weight, shares, n_slopes), 1 + n_slopes
+    summed = _pair_sums if n_slopes < _MOST_FOR_PAIRS else _wide_pair_sums
+    sums, width = summed(x, y, weight, shares, n_slopes), 1 + n_slopes
     by_rules, by_columns = _pair_numbers(shares.shape[1]), _pair_numbers(width + y.shape[1])
     whole = sums[by_rules[:, None, :, None], by_columns[None, :, None, :]]
     # The shares add up to 1, so summing over one rule of a pair leaves the other's own share.
@@ -100,3 +101,11 @@ def _pair_sums(x: Floats, y: Floats, weight: Floats, shares: Floats, n_slopes: i
                     row[i] = columns[a, i] * columns[b, i]
         sums += np.dot(rules, pairs.T)
     return sums
+
+
+def _wide_pair_sums(x: Floats, y: Floats, weight: Floats, shares: Floats, n_slopes: int) -> Floats:
+    """As `_pair_sums`, where the pairs of columns would not fit the cache, by symmetric products."""
+    columns = np.hstack(list(np.concatenate([np.ones_like(weight)[:, None], x[:, :n_slopes], y], axis=1)))
+    roots, lower = np.sqrt(np.hstack(list(shares)) * np.sqrt(weight.ravel())), np.tril_indices(len(columns))
+    scaled = (columns * (roots[a] * roots[b]) for a, b in zip(*np.tril_indices(len(roots)), strict=True))
+    return np.array([(own @ own.T)[lower] for own in scaled], dtype=float)
