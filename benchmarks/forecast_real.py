@@ -20,19 +20,18 @@ def rmse(errors):
 
 def rolling():
     print("| Series | Horizon | Seasons found | Ours | Peer | Ours over peer | Covered |\n" + "|---" * 7 + "|")
-    for group in (real_series.eight(), real_series.others()):
-        figures = []
-        for name, (readings, seasons, horizon) in group.items():
-            actual = real_series.actual(readings, horizon)
-            found, rolled = real_series.rolled(CompactForecaster(horizon=horizon), readings, horizon)
-            values, low, high = rolled.transpose(1, 0, 2)
-            naive = rmse(real_series.seasonal_naive(readings, seasons, horizon) - actual)
-            ours, peer = (rmse(own - actual) / naive for own in (values, real_series.peer(readings, seasons, horizon)))
-            figures.append((ours, peer, ours / peer, np.mean((low <= actual) & (actual <= high))))
-            cells = [name, horizon, ", ".join(map(str, found)) or "none", *(f"{x:.2f}" for x in figures[-1])]
-            print(f"| {' | '.join(map(str, cells))} |", flush=True)
-        means = [*np.exp(np.log(figures)[:, :3].mean(axis=0)), np.mean(figures, axis=0)[3]]
-        print(f"| Mean | | | {' | '.join(f'{x:.2f}' for x in means)} |")
+    figures = []
+    for name, (readings, seasons, horizon) in (real_series.eight() | real_series.others()).items():
+        actual = real_series.actual(readings, horizon)
+        found, rolled = real_series.rolled(CompactForecaster(horizon=horizon), readings, horizon)
+        values, low, high = rolled.transpose(1, 0, 2)
+        naive = rmse(real_series.seasonal_naive(readings, seasons, horizon) - actual)
+        ours, peer = (rmse(own - actual) / naive for own in (values, real_series.peer(readings, seasons, horizon)))
+        figures.append((ours, peer, ours / peer, np.mean((low <= actual) & (actual <= high))))
+        cells = [name, horizon, ", ".join(map(str, found)) or "none", *(f"{x:.2f}" for x in figures[-1])]
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)
+    means = [*np.exp(np.log(figures)[:, :3].mean(axis=0)), np.mean(figures, axis=0)[3]]
+    print(f"| Mean | | | {' | '.join(f'{x:.2f}' for x in means)} |")
 
 
 def _ours(past, period, horizon):

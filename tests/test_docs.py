@@ -29,19 +29,12 @@ def blocks(page):
 
 
 def examples(page):
-    """The blocks to run, and those to compare. The README's first printout needs a real table, and has its own test."""
-    found = blocks(page)
-    if page == README:
-        found.remove(("text", readmes_model()))
-    return [(language, code) for language, code in found if language != "text" or page in (README, *TUTORIALS)]
+    """The blocks to run, and those to compare."""
+    return [(language, code) for language, code in blocks(page) if language != "text" or page in (README, *TUTORIALS)]
 
 
 def runnable(page):
     return tuple(block for block in blocks(page) if block[0] != "text")
-
-
-def readmes_model():
-    return next(code for language, code in blocks(README) if language == "text")
 
 
 def assert_excerpt(shown, printed):
@@ -76,10 +69,11 @@ def test_examples_run(page, tmp_path, monkeypatch, capsys):
             assert_excerpt(code, printed)
 
 
-def test_the_readmes_model_is_the_one_that_is_learned(run, data_dir):
+def test_the_manuals_curve_of_the_power_plant_is_the_one_that_is_learned(run, data_dir):
+    shown = next(code for language, code in blocks(ROOT / "docs" / "compact.md") if language == "text")
     _, rows = (data_dir / "uci" / "power_plant.csv").read_text().split("\n", 1)
     table = f"temperature,vacuum,pressure,humidity,output\n[C],[cmHg],[mbar],[%],[MW]\n{rows}"
-    assert_excerpt(readmes_model(), run("fit", "-", "--target", "output", stdin=table).stdout)
+    assert_excerpt(shown, run("fit", "-", "--target", "output", stdin=table).stdout)
 
 
 @pytest.mark.parametrize("shown", ["a 1\nc 3\n", "a 1\n...\nc 4\n", "c 3\n...\na 1\n", "a\n", "1\n"])
