@@ -21,7 +21,7 @@ def rmse(errors):
 def rolling():
     print("| Series | Horizon | Seasons found | Ours | Peer | Ours over peer | Covered |\n" + "|---" * 7 + "|")
     figures = []
-    for name, (readings, seasons, horizon) in (real_series.eight() | real_series.others()).items():
+    for name, (readings, seasons, horizon) in real_series.named().items():
         actual = real_series.actual(readings, horizon)
         found, rolled = real_series.rolled(CompactForecaster(horizon=horizon), readings, horizon)
         values, low, high = rolled.transpose(1, 0, 2)

@@ -18,12 +18,13 @@ def _public(package, name, column=None):
     return table[column or table.columns[-1]].to_numpy(float)
 
 
-def eight():
+def named():
     """By name: the readings, the seasons and the horizon."""
     bike = pd.read_csv(common.data_dir() / "uci" / "bike_hour.csv")
     hours = pd.to_datetime(bike.dteday) + pd.to_timedelta(bike.hr, "h")
     rentals = bike.cnt.set_axis(hours).asfreq("h").interpolate().to_numpy()
     steel = pd.read_csv(common.data_dir() / "uci" / "steel.csv").Usage_kWh.to_numpy()
+    plain = "Nile", "LakeHuron", "WWWusage", "sunspot.year", "BJsales"
     return {
         "AirPassengers": (_public("datasets", "AirPassengers"), (12,), 24),
         "UKgas": (_public("datasets", "UKgas"), (4,), 8),
@@ -33,16 +34,13 @@ def eight():
         "calls": (_public("fpp2", "calls")[:4500], (169, 845), 169),
         "bike_hour": (rentals[12_000:15_500], (24, 168), 48),
         "steel": (steel[:4500], (96, 672), 96),
+        **{name: (_public("datasets", name), (12,), 12) for name in ("nottem", "ldeaths", "UKDriverDeaths")},
+        "a10": (_public("fpp2", "a10"), (12,), 12),
+        "JohnsonJohnson": (_public("datasets", "JohnsonJohnson"), (4,), 8),
+        "ausbeer": (_public("fpp2", "ausbeer"), (4,), 8),
+        **{name: (_public("datasets", name), (), 8) for name in plain},
+        "taylor": (_public("forecast", "taylor"), (48, 336), 48),
     }
-
-
-def others():
-    monthly = [("datasets", "nottem"), ("datasets", "ldeaths"), ("datasets", "UKDriverDeaths")]
-    result = {name: (_public(package, name), (12,), 12) for package, name in [*monthly, ("fpp2", "a10")]}
-    result |= {name: (_public(p, name), (4,), 8) for p, name in [("datasets", "JohnsonJohnson"), ("fpp2", "ausbeer")]}
-    plain = "Nile", "LakeHuron", "WWWusage", "sunspot.year", "BJsales"
-    result |= {name: (_public("datasets", name), (), 8) for name in plain}
-    return result | {"taylor": (_public("forecast", "taylor"), (48, 336), 48)}
 
 
 def origins(readings, horizon):
