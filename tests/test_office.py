@@ -151,6 +151,16 @@ def test_a_table_that_sqlite_holds_as_text_gives_the_same(tmp_path):
         assert_agrees(system, rows, pd.read_sql((tmp_path / "m.sql").read_text(encoding="utf-8"), database))
 
 
+@pytest.mark.parametrize("kind", ["number", "factors", "edited"])
+def test_text_that_is_no_number_gives_no_prediction(kind, tmp_path):
+    system, rows = case(kind)
+    export(system, tmp_path / "m.sql")
+    with sqlite3.connect(":memory:") as database:
+        rows[:4].assign(**{NAMES[0]: ["unknown", "1,200", "5 kg", "2.5e0"]}).to_sql("data", database)
+        found = pd.read_sql((tmp_path / "m.sql").read_text(encoding="utf-8"), database)
+    assert found.prediction.isna().tolist() == [True, True, True, False]
+
+
 def recalculated(folder):
     """The first sheet of each workbook in the folder, as LibreOffice calculates it."""
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"

@@ -46,12 +46,25 @@ def test_the_commands_give_points_and_reasons(risk, run, tmp_path):
     assert run("rules", "m.json", "--points", "--double", "30").stdout.strip() == str(system.points(double=30))
     table = pd.read_csv(io.StringIO(run("predict", "m.json", "t.csv", "--reasons", "3").stdout))
     for (_, row), (_, parts) in zip(table.iterrows(), system.explain(X[:50]).reasons.iterrows(), strict=True):
-        name = parts.abs().idxmax()
-        said, factor = row["reason_2_1"].split(" x")
-        assert said == f"{name} = {row[name]}: odds(y = clear)" and pd.isna(row["reason_2_3"])
-        assert float(factor) == pytest.approx(np.exp(parts[name]), rel=0.006)
+        in_favour = (parts if row.prediction == "clear" else -parts).loc[lambda own: own > 0]
+        assert row[["reason_2_1", "reason_2_2", "reason_2_3"]].count() == len(in_favour)
+        for rank, name in enumerate(in_favour.sort_values(ascending=False).index, start=1):
+            said, factor = row[f"reason_2_{rank}"].split(" x")
+            assert said == f"{name} = {row[name]}: odds(y = clear)"
+            assert float(factor) == pytest.approx(np.exp(parts[name]), rel=0.006)
+    assert table.prediction.nunique() == 2 and table.reason_2_2.notna().any()
     with pytest.raises(ClearfisError, match="two classes"):
         CompactRegressor().fit(X, X.age).system_.points()
+
+
+def test_reasons_among_several_classes_speak_for_the_predicted_one(run, tmp_path):
+    table = policies(0)
+    X, y = table[["age", "zone"]], table.claims.clip(0, 2).map({0: "none", 1: "one", 2: "more"})
+    CompactClassifier(positive="more", threshold=0.15).fit(X, y).system_.save(tmp_path / "m.json")
+    found = pd.read_csv(io.StringIO(run("predict", "m.json", "-", "--reasons", "1", stdin=X.to_csv()).stdout))
+    said = found.reason_1.dropna().str.extract(r"odds of (\w+) to \w+ x(.*)")
+    assert (said[0] == found.prediction[said.index]).all() and said[0].nunique() > 1
+    assert (said[1].astype(float) >= 1).all()
 
 
 @pytest.mark.parametrize("loss", [Loss("poisson"), Loss("gamma"), Loss("tweedie", power=1.3)])

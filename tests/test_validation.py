@@ -20,6 +20,7 @@ from sklearn.model_selection import (
 )
 
 from clearfis import ClearfisError, CompactClassifier, CompactRegressor, TimeSplit, fit_dataset, load, read_dataset
+from clearfis.errors import ClearfisWarning
 from clearfis.system import Classes
 from clearfis.system.fitted.scorecard import Outcomes, scorecard
 
@@ -277,3 +278,18 @@ def test_a_time_split_gets_its_times_under_metadata_routing():
     with config_context(enable_metadata_routing=True):
         found = cross_validate(Ridge(), x, x[:, 0], cv=TimeSplit(), params={"groups": -x[:, 0]}, return_indices=True)
     assert all(train.min() > test.max() for train, test in zip(*found["indices"].values(), strict=True))
+
+
+@pytest.mark.parametrize("kind", ["time", "group"])
+def test_refit_tests_an_edited_model_as_it_was_tested(kind, tmp_path):
+    rng = np.random.default_rng(0)
+    groups = pd.Series(np.arange(1200) // 40, name="week")
+    X = pd.DataFrame({"load": rng.normal(size=1200), "wear": groups + rng.normal(0, 0.01, 1200)})
+    y = (X.load + 3 * rng.normal(size=30).cumsum()[groups]).rename("y")
+    fitted = CompactRegressor(cv=TimeSplit() if kind == "time" else None).fit(X, y, groups=groups).system_
+    fitted.add_rule("IF wear is between 20 and 22 THEN y +1").save(tmp_path / "m.json")
+    edited = load(tmp_path / "m.json")
+    with pytest.warns(ClearfisWarning, match=f"each row's {kind}"):
+        assert edited.refit(X, y).scorecard is None and not edited.refit(X, y).has_intervals
+    card, at_random = edited.refit(X, y, groups=groups).scorecard, edited.replace(tested_by="random").refit(X, y)
+    assert (card.split, card.by) == (kind, "week") and card.ours["mae"] > 1.05 * at_random.scorecard.ours["mae"]

@@ -74,6 +74,23 @@ def test_copies_never_fall_on_both_sides_of_the_commands_split(run):
     assert "360 of the 450 rows are exact copies" in result.stderr
 
 
+@pytest.mark.parametrize("chance", [0.005, 0.05, "nearly settled"])
+def test_many_orders_of_few_products_are_no_copies(chance):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform(1, 200, (300, 3)).round(2)).iloc[rng.integers(0, 300, 5000)].add_prefix("x")
+    is_returned = rng.random(5000) < (np.where(X.x0 > 100, 0.98, 0.02) if isinstance(chance, str) else chance)
+    cost = is_returned * rng.gamma(2, 500, 5000).round(2)
+    assert not are_copies(list(X.to_numpy().T), [is_returned]).any()
+    assert CompactRegressor(loss="tweedie").fit(X, cost).predict(X).mean() == pytest.approx(cost.mean(), rel=0.1)
+
+
+def test_an_oversampled_class_is_copies():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(3, 1000)).round(2), np.arange(1000) < 50
+    rows = np.repeat(np.arange(1000), 1 + 5 * y)
+    assert are_copies(list(X[:, rows]), [y[rows]]).sum() == 250
+
+
 def test_rows_that_repeat_by_chance_are_no_copies():
     rng = np.random.default_rng(0)
     hour, flags = rng.integers(0, 24, 3000), rng.random((8, 3000)) < rng.uniform(0, 0.5, 3000)

@@ -67,6 +67,7 @@ class System(v2.System):
     loss: Loss | None = None
     by_output: tuple[Tested, ...] = ()
     notes: tuple[str, ...] = ()
+    tested_by: Literal["random", "time", "group", "file", "given"] = "random"
 
 
 class Delay(Record):

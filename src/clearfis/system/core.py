@@ -9,7 +9,7 @@ from clearfis.system.firing import RuleTable, term_run
 from clearfis.system.fitted.calibration import Calibration
 from clearfis.system.fitted.distributions import Distribution
 from clearfis.system.fitted.mixture import Mixture
-from clearfis.system.fitted.scorecard import COVERAGE, Scorecard
+from clearfis.system.fitted.scorecard import COVERAGE, Scorecard, SplitKind
 from clearfis.system.losses import Loss
 from clearfis.system.rules import Conclusion, Constant, Inference, Is, Linear, Rule
 from clearfis.system.shapes.catalogue import WITH_TAILS
@@ -35,7 +35,7 @@ class System(Value, frozen=True, dict=True):
     years insured, the prediction is a rate for one unit of that. `distributions`, `mixtures` and `importances`,
     which has a figure for each input or none, describe the training rows and play no part in prediction. With several
     numbers to predict, `by_output` stands in for `calibration` and `scorecard`. `notes` say what was done to the system
-    after it was learned.
+    after it was learned. `tested_by` keeps the `split` once an edit has dropped the scores.
     """
 
     inputs: tuple[Input, ...]
@@ -52,6 +52,7 @@ class System(Value, frozen=True, dict=True):
     mixtures: tuple[Mixture, ...] = ()
     by_output: tuple[Tested, ...] = ()
     notes: tuple[str, ...] = ()
+    tested_by: SplitKind = "random"
 
     @property
     def multiplies(self) -> bool:
@@ -73,15 +74,22 @@ class System(Value, frozen=True, dict=True):
         """The name of what is predicted."""
         return self.classes.name if self.classes else ", ".join(output.name for output in self.outputs)
 
+    @property
+    def split(self) -> SplitKind:
+        """How rows must be held out to test it: by "time", by "group" or at "random"."""
+        card = self.by_output[0].scorecard if self.by_output else self.scorecard
+        return card.split if card and card.split in ("time", "group") else self.tested_by
+
     def changed(self, **changes: Any) -> Self:
         """A copy that predicts differently, and so without what was measured of this one."""
         # Where a rule leads depends on all the others.
         rules = [rule.unmeasured() if rule.lead else rule for rule in changes.pop("rules", self.rules)]
-        return self.replace(calibration=None, scorecard=None, by_output=(), importances=(), rules=rules, **changes)
+        changes = {"tested_by": self.split, "rules": rules, **changes}
+        return self.replace(calibration=None, scorecard=None, by_output=(), importances=(), **changes)
 
     def bare(self) -> Self:
         """A copy without anything that was measured on rows, but for what its rules hold."""
-        return self.changed(distributions=(), mixtures=())
+        return self.changed(distributions=(), mixtures=(), tested_by="random")
 
     def without_unused_levels(self) -> Self:
         """A copy that keeps only the name of a category that no rule uses, since its levels may be people's names."""

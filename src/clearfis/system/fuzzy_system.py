@@ -47,8 +47,8 @@ class FuzzySystem(System, frozen=True, dict=True):
         the exposure.
     calibration, scorecard, by_output : optional
         The rule for its intervals and its held-out scores or, with several outputs, those of each.
-    notes : sequence of str
-        What was done to it after it was learned.
+    notes, tested_by : optional
+        What was done to it after it was learned, and whether `refit` must test it by "time" or by "group".
     distributions, importances, mixtures : optional
         Summaries of the training rows, which play no part in prediction.
     schema : optional
@@ -617,7 +617,9 @@ class FuzzySystem(System, frozen=True, dict=True):
         """
         return editing.to_sugeno(self)
 
-    def refit(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> "FuzzySystem":
+    def refit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None, groups: Any = None
+    ) -> "FuzzySystem":
         """A copy with the conclusions, and any baseline, fitted to these rows as `fit` would.
 
         Conditions, terms and locked rules stay. The system's own loss and monotonic constraints hold. The copy has
@@ -633,6 +635,9 @@ class FuzzySystem(System, frozen=True, dict=True):
             Relative weights. Multiplying them all by one number changes nothing.
         exposure : array of shape (rows,), optional
             The time or size over which each target was added up. A model of rates needs it.
+        groups : array of shape (rows,), optional
+            Each row's time if the system was tested on later rows, and otherwise its subject or batch. A system that
+            was tested in either way gets no scores or intervals without them.
 
         Returns
         -------
@@ -644,12 +649,9 @@ class FuzzySystem(System, frozen=True, dict=True):
         >>> system.refit(X, y + 10).predict({"load": 40, "oil": 5}).round(1)
         array([13.])
         """
-        from clearfis.learn.refit import refit
-        from clearfis.tables import frames, weights
+        from clearfis.estimators.refitting import refit
 
-        require(exposure is not None or self.exposure is None, "This model predicts rates, so refit needs exposure=.")
-        rows = weights.observed(self, frames.encode_watched(X, self, self.schema), y, sample_weight, exposure)
-        return refit(self, rows.matrix, rows.goal, rows.weight, rows.exposure if self.exposure else None)
+        return refit(self, X, y, sample_weight, exposure, groups)
 
     def calibrate(self, X: Any, y: Any, *, exposure: Any = None) -> Self:
         """A copy whose intervals come from its errors on these rows.

@@ -22,7 +22,7 @@ MAX_BYTES = 1_000_000
 _SQL = Sql()
 # SQLite refuses an expression that is 1,000 deep, as so long a sum is, unless it is bracketed in parts.
 _TERMS_IN_A_BRACKET = 100
-_NO_NUMBER = ("", "NA", "NaN", "nan")
+_NO_NUMBER = ("", "NA", "NaN", "nan", "-", ".")
 
 
 def render(system: FuzzySystem, table: str) -> str:
@@ -121,9 +121,16 @@ def _is_missing(system: FuzzySystem, variable: NumericInput) -> str:
     return f"COALESCE(CAST(t.{_name(variable.name)} AS TEXT), '') IN ({listed})"
 
 
+def _is_no_number(variable: NumericInput) -> str:
+    """SQLite would take "unknown" for 0, and "1,200" for 1."""
+    return f"LTRIM(CAST(t.{_name(variable.name)} AS TEXT), ' +-.0123456789eE') <> ''"
+
+
 def _effective(system: FuzzySystem, variable: NumericInput) -> str:
     fill = "NULL" if variable.fill is None else _SQL.literal(variable.fill)
-    value = _SQL.choice(_is_missing(system, variable), fill, _number(variable))
+    value = _SQL.choice(
+        _is_missing(system, variable), fill, _SQL.choice(_is_no_number(variable), "NULL", _number(variable))
+    )
     if variable.clip:
         low, high = map(_SQL.literal, variable.range)
         value = _SQL.choice(f"{value} < {low}", low, _SQL.choice(f"{value} > {high}", high, value))
@@ -134,7 +141,7 @@ def _match(system: FuzzySystem, match: Lookup | Formula) -> str:
     if isinstance(match, Lookup):
         return _case(system, match, 0)
     text = _SQL.text(match.match, {"x": _effective(system, match.input)})
-    return text if match.input.fill is not None else _SQL.choice(_is_missing(system, match.input), "NULL", text)
+    return _SQL.choice(f"{_effective(system, match.input)} IS NULL", "NULL", text)
 
 
 def _case(system: FuzzySystem, lookup: Lookup, column: int) -> str:
@@ -154,6 +161,7 @@ def _case(system: FuzzySystem, lookup: Lookup, column: int) -> str:
         x, points = _number(variable), list(zip(lookup.places.tolist(), values, strict=True))
         cases = [
             (_is_missing(system, variable), missing),
+            (_is_no_number(variable), "NULL"),
             (f"{x} <= {_SQL.literal(points[0][0])}", _SQL.literal(values[0])),
         ]
         for (start, first), (end, last) in pairwise(points):

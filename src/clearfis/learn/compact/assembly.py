@@ -141,11 +141,8 @@ class Assembler:
             unseen = unseen._replace(y=np.argsort(self._order)[unseen.y.astype(int)].astype(float))
         folds = np.repeat(np.arange(len(replicas)), [len(replica.rows) for replica in replicas])[order]
         system = support.judged(system, self._data, unseen, outputs.T, None if split is None else folds)
-        facts: dict[str, Any] = {"folds": len(replicas)}
-        if split is not None:
-            facts |= {"split": split.kind, "by": split.by} | ({"units": split.units} if split.units else {})
         return system.tested_as(
-            [one.replace(scorecard=one.scorecard and one.scorecard.replace(**facts)) for one in system.each]
+            [one.replace(scorecard=one.scorecard and one.scorecard.replace(folds=len(replicas))) for one in system.each]
         )
 
     def _outputs(self) -> tuple[Output, ...]:

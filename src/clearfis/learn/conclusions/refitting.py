@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from clearfis.arrays import Floats
+from clearfis.arrays import Floats, Integers
 from clearfis.digits import rounded, significant
 from clearfis.learn.conclusions import bounded, effects, solver
 from clearfis.learn.conclusions.effects import Target
@@ -49,11 +49,16 @@ def refit(system: FuzzySystem, matrix: Floats, goal: Floats, weight: Floats | No
 
 
 def shard_of(
-    system: FuzzySystem, matrix: Floats, goal: Floats, weight: Floats, exposure: Floats | None = None
+    system: FuzzySystem,
+    matrix: Floats,
+    goal: Floats,
+    weight: Floats,
+    exposure: Floats | None = None,
+    roles: Integers | None = None,
 ) -> Shard:
     """The rows that have weight, with classes by their position."""
     y = goal.argmax(axis=1).astype(float) if system.classes else goal if goal.shape[1] > 1 else goal[:, 0]
-    return Shard(matrix, y, weight, np.ones(len(y), np.int64), exposure=exposure).with_weight(weight)
+    return Shard(matrix, y, weight, np.ones(len(y), np.int64), roles, exposure).with_weight(weight)
 
 
 class _Conclusions:

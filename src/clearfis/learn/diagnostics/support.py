@@ -56,10 +56,12 @@ def judged(
     card = scorecard(
         Outcomes(unseen.y, predicted, unseen.weight, parts), system.classes, max(round(data.n_rows), 1), system.loss
     )
+    if (split := data.split) is not None:
+        card = card.replace(split=split.kind, by=split.by, units=split.units or card.units)
     if system.classes is not None:
         return system.replace(scorecard=card)
     floor = 0.0 if data.outputs[0].range[0] >= 0 else None
-    is_in_time = data.split is not None and data.split.kind == "time"
+    is_in_time = card.split == "time"
     calibration = conformal.calibration(system, unseen, predicted, floor, parts if is_in_time else None)
     return system.replace(scorecard=card, calibration=calibration)
 

@@ -20,6 +20,8 @@ _BEYOND_CHANCE, _LEAST_REPEATED = 2, 4
 # A row that repeats this many times more than the others do is a state, such as a plant at rest.
 _STATE = 10
 _MOST_DISCRETE_VALUES = 25
+# Inputs are observed repeatedly if this share of the less usual outcomes have a twin with another outcome.
+_MIXED = 0.1
 
 
 def are_copies(inputs: Sequence[Any], others: Sequence[Any]) -> Flags:
@@ -31,6 +33,8 @@ def are_copies(inputs: Sequence[Any], others: Sequence[Any]) -> Flags:
     _, first, row_of, counts = np.unique(_keys(codes), return_index=True, return_inverse=True, return_counts=True)
     distinct, repeats = [own[first] for own in codes], counts[counts > 1]
     if _is_lookup_table(inputs, distinct[: len(inputs)], len(is_copy)):
+        return is_copy
+    if inputs and _are_repeated_trials(_keys(distinct[: len(inputs)]), _keys(distinct[len(inputs) :])):
         return is_copy
     by_chance = _repeated_by_chance([column[first] for column in columns], distinct, counts)
     if len(repeats) < max(_BEYOND_CHANCE * by_chance, _LEAST_REPEATED):
@@ -85,6 +89,18 @@ def _is_lookup_table(inputs: Sequence[Any], distinct: Sequence[Integers], n_rows
     )
     cells = min(prod(sizes), n_rows + 1)
     return cells <= n_rows and all(is_discrete) and (not sizes or pd.Index(_keys(distinct)).is_unique)
+
+
+def _are_repeated_trials(inputs: np.ndarray, outcomes: np.ndarray) -> bool:
+    """Whether equal inputs come with different outcomes of which one is common, as many orders of a product do.
+
+    Most repeats then have that outcome, so to count each once would inflate the rate of the others.
+    """
+    _, outcome_of, counts = np.unique(outcomes, return_inverse=True, return_counts=True)
+    is_unusual = outcome_of != counts.argmax()
+    if counts.max() < max(len(outcomes) / _MOST_DISCRETE_VALUES, _LEAST_REPEATED) or not is_unusual.any():
+        return False
+    return bool(pd.Index(inputs).duplicated(keep=False)[is_unusual].mean() > _MIXED)
 
 
 def _repeated_by_chance(columns: Sequence[Any], distinct: Sequence[Integers], counts: Integers) -> float:

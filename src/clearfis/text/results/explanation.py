@@ -112,17 +112,21 @@ def _reason_lines(found: Explanation, row: int) -> list[str]:
 def main_reasons(system: FuzzySystem, matrix: Floats, count: int) -> dict[str, list[str]]:
     """For each row, the inputs with the largest parts, in words. The columns are named by what follows "reason".
 
-    With several classes, the parts are those of the likeliest against the next.
+    A class has only the reasons that speak for it. Among several, they are its parts against the likeliest other.
     """
-    (average, parts), names = attribution.reasons(system, matrix), effect_names(system)
+    parts, names = attribution.reasons(system, matrix)[1], effect_names(system)
     subjects: Any = np.broadcast_to(names, parts.shape[:2])
-    if system.classes is not None and system.classes.link == "softmax":
-        best, second = np.argsort(-average - parts.sum(axis=2), kind="stable").T[:2]
-        rows, labels = np.arange(len(matrix)), class_names(system.classes)
-        parts = (parts[rows, best] - parts[rows, second])[:, None]
-        subjects = [[f"odds of {labels[a]} to {labels[b]}"] for a, b in zip(best, second, strict=True)]
-    elif system.classes is not None:
-        subjects = np.broadcast_to(odds_names(system.classes), parts.shape[:2])
+    if system.classes is not None:
+        chances = probabilities(system.classes, inference.evaluate(system, matrix))
+        decided, rows = system.classes.decide(chances), np.arange(len(matrix))
+        if system.classes.link == "softmax":
+            chances[rows, decided] = -1.0
+            rival, labels = chances.argmax(axis=1), class_names(system.classes)
+            parts = np.maximum(parts[rows, decided] - parts[rows, rival], 0.0)[:, None]
+            subjects = [[f"odds of {labels[a]} to {labels[b]}"] for a, b in zip(decided, rival, strict=True)]
+        else:
+            parts = np.where((parts > 0) == (decided == 1)[:, None, None], parts, 0.0)
+            subjects = np.broadcast_to(odds_names(system.classes), parts.shape[:2])
     said, known = np.empty(matrix.shape, dtype=object), units(system)
     for column in map(system.inputs.index, system.used_inputs):
         values, which = np.unique(matrix[:, column], return_inverse=True)

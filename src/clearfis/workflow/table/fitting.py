@@ -199,7 +199,7 @@ def fit_dataset(
         pairs = list(map(_calibrated_on, system.each, tests))
         system, tests = system.tested_as([one for one, _ in pairs]), [held_out for _, held_out in pairs]
     each = [one.replace(scorecard=own.scorecard) for one, own in zip(system.each, tests, strict=True)]
-    return FitResult(system.tested_as(each), dataset, tests)
+    return FitResult(system.tested_as(each).replace(tested_by=rows.kind), dataset, tests)
 
 
 def _on_test_rows(

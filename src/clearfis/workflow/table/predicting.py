@@ -45,7 +45,8 @@ def predict_file(
     interval : float, optional
         With a coverage such as 0.9, the bounds are added too.
     reasons : int
-        So many of each row's largest reasons are added, each as the input, its value and its part.
+        So many of each row's largest reasons are added, each as the input, its value and its part. A class has only
+        those that speak for it.
     **reading
         How the file is written, as in `read_dataset`.
 
