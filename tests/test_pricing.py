@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -135,3 +136,31 @@ def test_a_constraint_is_on_the_class_of_interest(positive, direction):
     system = model.fit(table[["age", "zone"]], np.where(table.claims > 0, "claim", "clear")).system_
     young, old = system.predict_proba({"age": [18, 60], "zone": ["town"] * 2})[:, 1]
     assert direction * (old - young) > 0.15 and system.input("age").direction == direction
+
+
+def test_seek_and_explain_use_the_rows_exposure_and_say_that_they_give_a_rate(run, tmp_path):
+    policies(0).drop(columns=["cost", "rate"]).to_csv(tmp_path / "t.csv", index=False)
+    run("fit", "t.csv", "--target", "claims", "--exposure", "years", "-o", "m.json")
+    row = "age,zone,years\n20,city,150\n"
+    for command in ("seek", "m.json", "--target", "0.5", "--from", "-"), ("explain", "m.json", "-"):
+        text = " ".join(run(*command, stdin=row).stdout.split())
+        assert "with years = 150" in text and text.count("for each unit of years") >= 2
+
+
+def test_a_model_of_factors_that_fails_on_later_rows_says_so(run):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"day": pd.date_range("2020", periods=600), "x": rng.normal(size=600).round(2)})
+    table["y"] = np.exp(table.x / 3 + np.arange(600) / 200 + 9).round()
+    text = " ".join(
+        run("fit", "-", "--target", "y", "--loss", "poisson", stdin=table.to_csv(index=False)).stdout.split()
+    )
+    assert "do no better than those rows' own mean" in text
+
+
+def test_the_summary_tells_two_small_chances_apart():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"student": rng.choice(["no", "yes"], 40_000)})
+    y = rng.random(40_000) < np.where(X.student == "yes", 0.008, 0.002)
+    assert re.search(
+        r"rises from 0\.[12]\d% to 0\.[78]\d%", " ".join(str(CompactClassifier().fit(X, y).system_).split())
+    )

@@ -142,3 +142,9 @@ def test_a_row_that_has_no_interval_is_given_without_one(system, table):
     without_blanks = system.replace(calibration=system.calibration.replace(blanks=()))
     result = without_blanks.seek(y.median(), start=X[:1].assign(age=np.nan))
     assert result.row["age"] is None and result.interval is None and "nan" not in str(result)
+
+
+def test_a_value_of_many_digits_that_meets_the_target_is_not_changed():
+    system = FuzzySystem.from_rules("IF load is heavy THEN wear +4", {"load": {"light": 0, "heavy": 80}}, "wear")
+    result = system.seek((1, None), start={"load": 72.95264952072858})
+    assert result.changes.empty and "is met already" in str(result)

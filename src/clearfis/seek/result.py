@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from clearfis.arrays import Floats
-from clearfis.digits import number
+from clearfis.digits import number, roughly
 from clearfis.seek.goals import Goal, beyond, shortfall
 from clearfis.system import CategoricalInput, FuzzySystem, inference, intervals, novelty
 from clearfis.system.fitted.scorecard import COVERAGE
 from clearfis.text.layout import grid, section
 from clearfis.text.results.cautions import cautions
-from clearfis.text.results.verdict import range_sentence
+from clearfis.text.results.verdict import amount, range_sentence
 from clearfis.text.rules.conclusions import units, with_unit
 
 
@@ -37,6 +37,7 @@ class SeekResult:
     has_start: bool
     minimize: str | None
     fixed: tuple[str, ...]
+    exposure: Floats | None
 
     @property
     def reached(self) -> bool:
@@ -67,8 +68,8 @@ class SeekResult:
         is_outside = any(v.outside(x) for v, x in zip(self.system.inputs, self.found, strict=True))
         if not self.system.has_intervals or is_outside or beyond(self.system, self.goal):
             return None
-        matrix = self.found[None]
-        bounds = intervals.bounds(self.system, matrix, inference.evaluate(self.system, matrix), COVERAGE)[0]
+        outputs = inference.evaluate(self.system, self.found[None])
+        bounds = intervals.bounds(self.system, self.found[None], outputs, COVERAGE, self.exposure)[0]
         return None if np.isnan(bounds).any() else tuple(bounds.tolist())
 
     def to_dict(self) -> dict[str, Any]:
@@ -100,7 +101,7 @@ class SeekResult:
             rows.append([label, _cell(before.get(name)), _cell(value), remark])
         notes = [f"With these, {self._answer(self.found)}; before, {self._answer(self.before)}."]
         if self.interval is not None:
-            notes.append(range_sentence(self.system, self.interval))
+            notes.append(range_sentence(self.system, self.interval, 1.0 if self.exposure is None else self.exposure[0]))
         notes += [f"Caution: {note}." for note in cautions(self.system, self.found[None])[0]]
         if self.system.distributions:
             notes.append("The rules describe associations, so try the change before you rely on it.")
@@ -108,7 +109,9 @@ class SeekResult:
 
     def _verdict(self) -> str:
         if outputs := [self.system.outputs[index] for index in beyond(self.system, self.goal)]:
-            seen = " and ".join(f"{o.name} ran from {o.range[0]:.6g} to {o.range[1]:.6g}" for o in outputs)
+            seen = " and ".join(
+                f"{o.name} ran from {roughly(o.range[0], 6)} to {roughly(o.range[1], 6)}" for o in outputs
+            )
             return (
                 f"The target, {self._wanted()}, cannot be reached: in training, {seen}. "
                 "This row comes nearest within that."
@@ -129,9 +132,9 @@ class SeekResult:
         parts = []
         for index, (low, high) in self.goal.ends.items():
             name = self.system.outputs[index].name
-            span = f"at least {low:g}" if np.isinf(high) else f"from {low:g} to {high:g}"
+            span = f"at least {number(low)}" if np.isinf(high) else f"from {number(low)} to {number(high)}"
             parts.append(
-                with_unit(f"{name} {f'at most {high:g}' if np.isinf(low) else span}", name, units(self.system))
+                with_unit(f"{name} {f'at most {number(high)}' if np.isinf(low) else span}", name, units(self.system))
             )
         return " and ".join(parts)
 
@@ -141,7 +144,7 @@ class SeekResult:
             chance = inference.probabilities(classes, outputs)[0, self.goal.label]
             return f"the chance of {classes.labels[self.goal.label]} is {chance:.1%}"
         pairs = zip(self.system.outputs, outputs[0], strict=True)
-        return ", ".join(with_unit(f"{o.name} is {value:.4g}", o.name, units(self.system)) for o, value in pairs)
+        return ", ".join(f"{o.name} is {amount(self.system, o.name, value, 4)}" for o, value in pairs)
 
 
 def _cell(value: Any) -> str:

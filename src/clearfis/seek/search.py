@@ -16,6 +16,7 @@ from clearfis.seek.result import SeekResult
 from clearfis.system import CategoricalInput, FuzzySystem, inference
 from clearfis.tables import frames
 from clearfis.tables.cells.levels import level_name, matched_levels
+from clearfis.tables.weights import exposures_in
 
 
 def seek(
@@ -56,8 +57,9 @@ def seek(
     found = row.copy()
     if free:
         point = best_point(keys_of, grids, row[free], _cluster_middles(system, row)[:, free])
-        found[free] = [significant(value, 12) for value in point]
-    return SeekResult(system, goal, found, before, start is not None, minimize, tuple(fixed))
+        found[free] = [old if new == old else significant(new, 12) for old, new in zip(row[free], point, strict=True)]
+    exposure = None if start is None else exposures_in(start, system)
+    return SeekResult(system, goal, found, before, start is not None, minimize, tuple(fixed), exposure)
 
 
 def _start(system: FuzzySystem, start: Any, named: list[str]) -> Floats:

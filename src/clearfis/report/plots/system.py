@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.mplot3d import Axes3D
 
 from clearfis.arrays import Floats
-from clearfis.digits import factor, number, percent, signed, significant
+from clearfis.digits import factor, number, percent, roughly, signed, significant
 from clearfis.errors import ClearfisError
 from clearfis.report.plots.style import BLUE, GREY, INK, ORANGE, PALE, TERM_COLOURS, plain, prepared, with_fonts
 from clearfis.seek import grid
@@ -302,7 +302,7 @@ def plot_rules(system: FuzzySystem, *, output: int = 0, ax: Axes | None = None) 
     )
     ax.axvline(origin, color=INK, linewidth=0.8)
     name = plain(f"log({target.name})" if system.multiplies else target.name)
-    label = f"effect on {name}, from a baseline of {target.baseline:.6g}" if adds else name
+    label = f"effect on {name}, from a baseline of {roughly(target.baseline, 6)}" if adds else name
     ax.set_xlabel(f"{label}; share of rows in brackets" if any(supports) else label)
     return ax
 
@@ -347,9 +347,9 @@ def plot_waterfall(system: FuzzySystem, X: Any, row: int = 0, *, output: int = 0
         labels, steps = [*labels, f"{len(order) - 12} weaker rules"], [*steps, parts[order[12:]].sum()]
     levels = np.cumsum([np.ravel(found.baseline)[output], *steps])
     ax = prepared(ax, figsize=(11, 1.8 + 0.5 * len(steps)))
-    texts = [f"{levels[0]:.5g}", *(f"{step:+.4g}" for step in steps), f"{levels[-1]:.5g}"]
+    texts = [roughly(levels[0], 5), *(signed(significant(step, 4)) for step in steps), roughly(levels[-1], 5)]
     if system.multiplies:
-        texts = [f"{np.exp(levels[0]):.4g}", *(f"x{np.exp(step):.3g}" for step in steps), f"{np.exp(levels[-1]):.4g}"]
+        texts = [roughly(np.exp(levels[0]), 4), *(f"x{np.exp(s):.3g}" for s in steps), roughly(np.exp(levels[-1]), 4)]
     colours = [GREY, *(BLUE if step > 0 else ORANGE for step in steps), GREY]
     _bars(ax, ["baseline", *labels, "prediction"], np.array([0, *steps, 0]), [levels[0], *levels], texts, colours)
     ax.vlines(levels, np.arange(len(levels)) - 0.3, np.arange(len(levels)) + 1.3, color=GREY, linewidth=0.8)

@@ -16,7 +16,7 @@ from clearfis.system.fitted.scorecard import COVERAGE
 from clearfis.system.inference import probabilities
 from clearfis.system.variables import CategoricalInput, Input
 from clearfis.tables.cells.levels import level_name
-from clearfis.text.results.verdict import NO_INTERVAL, range_sentence
+from clearfis.text.results.verdict import NO_INTERVAL, amount, range_sentence
 from clearfis.text.rules.conclusions import class_names, effect_names, in_factors, odds_names, units, with_unit
 from clearfis.text.rules.legend import threshold_sentences
 from clearfis.text.rules.listing import rule_text
@@ -77,7 +77,7 @@ def _answer_lines(found: Explanation, row: int) -> list[str]:
         listed = ", ".join(f"{label} {chance:.1%}" for label, chance in chances)
         return [f"{system.classes.name}: {listed}", *threshold_sentences(system)]
     values = zip(system.outputs, np.exp(totals) if system.multiplies else totals, strict=True)
-    lines = [with_unit(f"{output.name} = {value:.6g}", output.name, units(system)) for output, value in values]
+    lines = [f"{output.name} = {amount(system, output.name, value, 6)}" for output, value in values]
     matrix = found.matrix[[row]]
     if system.has_intervals:
         exposure = np.ones(1) if found.exposure is None else found.exposure[[row]]
@@ -93,13 +93,15 @@ def _reason_lines(found: Explanation, row: int) -> list[str]:
     average, (parts,) = attribution.reasons(system, found.matrix[[row]])
     if system.classes is None:
         starts = np.exp(average) if system.multiplies else average
-        titles = [f"an average {o.name} of {start:.4g}" for o, start in zip(system.outputs, starts, strict=True)]
+        titles = [
+            f"an average {o.name} of {roughly(start, 4)}" for o, start in zip(system.outputs, starts, strict=True)
+        ]
     elif system.classes.link == "logistic":
-        titles = [f"a typical row's {odds_names(system.classes)[0]} of {np.exp(average[0]):.3g}"]
+        titles = [f"an average row's {odds_names(system.classes)[0]} of {np.exp(average[0]):.3g}"]
     else:
         best, second = np.argsort(-found.prediction[row], kind="stable")[:2]
         pair = f"{class_names(system.classes)[best]} to {class_names(system.classes)[second]}"
-        titles = [f"a typical row's odds of {pair}, {np.exp(average[best] - average[second]):.3g}"]
+        titles = [f"an average row's odds of {pair}, {np.exp(average[best] - average[second]):.3g}"]
         parts = parts[[best]] - parts[[second]]
     lines = []
     for title, own in zip(titles, parts, strict=True):

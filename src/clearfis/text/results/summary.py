@@ -107,12 +107,19 @@ def _moved_most(system: FuzzySystem, curves: Floats) -> tuple[str, Floats]:
         return system.target, curves[:, 0]
     chances = probabilities(system.classes, curves)
     index = 1 if len(system.classes.labels) == 2 else int(np.argmax(np.ptp(chances, axis=0)))
-    return f"a typical row's chance of {system.classes.name} = {system.classes.labels[index]}", chances[:, index]
+    return f"an average row's chance of {system.classes.name} = {system.classes.labels[index]}", chances[:, index]
+
+
+def _chances(*pair: float) -> list[str]:
+    """With decimals where whole percentages would not tell the two apart."""
+    if percent(pair[0]) != percent(pair[1]):
+        return [percent(chance) for chance in pair]
+    return [f"{chance:.2%}" for chance in pair]
 
 
 def _change(system: FuzzySystem, start: float, end: float, subject: str) -> str:
     if system.classes is not None:
-        return f"from {percent(start)} to {percent(end)}"
+        return "from {} to {}".format(*_chances(start, end))
     if not system.multiplies:
         return with_unit(f"by about {roughly(abs(end - start))}", subject, units(system))
     ratio = exp(end - start)
@@ -121,7 +128,7 @@ def _change(system: FuzzySystem, start: float, end: float, subject: str) -> str:
 
 def _gap(system: FuzzySystem, low: float, high: float, subject: str) -> str:
     if system.classes is not None:
-        return f"{percent(high)} against {percent(low)}"
+        return "{} against {}".format(*_chances(high, low))
     if system.multiplies:
         return f"a factor of about {roughly(exp(high - low))} apart"
     return with_unit(f"about {roughly(high - low)}", subject, units(system)) + " apart"

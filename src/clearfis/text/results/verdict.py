@@ -36,7 +36,7 @@ def sentences(system: FuzzySystem) -> list[str]:
     start = f"On {_NEW_ROWS.get(card.split, 'unseen rows')}, rules learned this way"
     if system.classes is not None and "accuracy" in card.ours:
         return [_of_classes(start, card, system.classes)]
-    if card.lift and "gini" in card.ours and (system.exposure or card.ours.get("r2", 0) < LITTLE_EXPLAINED):
+    if card.lift and "gini" in card.ours and (system.exposure or abs(card.ours.get("r2", 0)) < LITTLE_EXPLAINED):
         return [_of_lift(start, card, system)]
     if "mae" not in card.ours:
         return []
@@ -52,10 +52,7 @@ def sentences(system: FuzzySystem) -> list[str]:
 def _of_lift(start: str, card: Scorecard, system: FuzzySystem) -> str:
     """Where single rows are mostly luck, what counts is how well the model sorts them."""
     low, high = (f"{float(roughly(card.lift[end][1])):,.12g}" for end in (0, -1))
-    part, per = (
-        "tenth" if len(card.lift) == 10 else "fifth",
-        f" for each unit of {system.exposure}" * bool(system.exposure),
-    )
+    part, per = "tenth" if len(card.lift) == 10 else "fifth", _per(system)
     rival = f", against a GLM's {card.linear['gini']:.2f}" if "gini" in card.linear else ""
     return (
         f"{start} sort the cases with a Gini index of {card.ours['gini']:.2f}{rival}. "
@@ -90,15 +87,24 @@ def _of_classes(start: str, card: Scorecard, classes: Classes) -> str:
     return f"{start} {found}.{advice} They {right}, where {base}."
 
 
+def _per(system: FuzzySystem) -> str:
+    return f" for each unit of {system.exposure}" * bool(system.exposure)
+
+
+def amount(system: FuzzySystem, name: str, value: float, digits: int) -> str:
+    """A prediction, with its unit and with what it is a rate of."""
+    return with_unit(roughly(value, digits), name, units(system)) + _per(system)
+
+
 def range_sentence(system: FuzzySystem, bounds: Any, exposure: float = 1.0) -> str:
     """For one row's intervals."""
     names = [""] if len(system.outputs) == 1 else [f" for {output.name}" for output in system.outputs]
     spans = (
-        f"from {low:.4g} to {high:.4g}{name}"
+        f"from {roughly(low, 4)} to {roughly(high, 4)}{name}"
         for name, (low, high) in zip(names, np.reshape(bounds, (-1, 2)), strict=True)
     )
     over = "" if system.exposure is None else f" with {system.exposure} = {number(exposure)}"
-    return f"For rows like this{over}, 9 in 10 true values lie {', and '.join(spans)}."
+    return f"For rows like this{over}, 9 in 10 true values lie {', and '.join(spans)}{_per(system)}."
 
 
 def reach_sentences(system: FuzzySystem) -> list[str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from clearfis.digits import percent
+from clearfis.digits import percent, roughly
 from clearfis.learn.diagnostics import drift
 from clearfis.system import CategoricalInput, FuzzySystem
 from clearfis.system.explain.parts import Part, parts
@@ -127,7 +127,7 @@ def shift_text(system: FuzzySystem, shift: drift.Shift) -> str:
         where = "have an unseen level" if isinstance(variable, CategoricalInput) else "lie outside the training range"
         return f"{percent(shift.share)} of the rows {where}."
     if shift.kind == "values":
-        median = f"the median went from {shift.before:.4g} to {shift.after:.4g}"
+        median = f"the median went from {roughly(shift.before, 4)} to {roughly(shift.after, 4)}"
         return f"{median}, and {percent(shift.share)} of the rows have shifted."
     value = "missing"
     if shift.kind == "level" and isinstance(variable, CategoricalInput):
