@@ -64,7 +64,7 @@ class Timeline(Value, frozen=True, dict=True):
             return float(last - first)
         if not self.step_length % _MONTH:
             return float(12 * (later.year - earlier.year) + later.month - earlier.month) / (self.step_length // _MONTH)
-        return float((later - earlier) / self.step_length)
+        return float((later - earlier).total_seconds() / self.step_length.total_seconds())
 
     @cached_property
     def step_length(self) -> pd.Timedelta:

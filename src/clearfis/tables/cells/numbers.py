@@ -81,7 +81,7 @@ class NumberReader:
             return cells.array
         known = ~np.isnan(values)
         # Such as the versions 1.1 and 1.10.
-        if len(np.unique(values[known])) < pc.count_distinct(cells.text().filter(known)).as_py():
+        if len(np.unique(values[known])) < pc.count_distinct(cells.text().filter(pa.array(known))).as_py():
             return cells.array
         is_whole = quiet.readings[cells.name].whole and np.abs(values[known]).max() < 2**53
         return pa.array(values, from_pandas=True).cast(pa.int64() if is_whole else pa.float64())
