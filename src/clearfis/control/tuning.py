@@ -83,7 +83,7 @@ def tune(
         raise ClearfisError(f"tune takes a system of up to {MAX_TERMS} terms.")
     rounds = -(-whole("max_evaluations", max_evaluations, 1, 10**8) // _POPULATION)
     system, pins = system.bare().replace(rules=[r.unmeasured() for r in system.rules]), holding.Pins.of(system, pin)
-    mirrored = keep_symmetry and pins.allow_symmetry() and holding.is_symmetric(system)
+    mirrored = keep_symmetry and pins.keep_symmetric(system)
     candidates = Candidates(system, pins, mirrored, conclusions, weights)
     if not candidates.size:
         raise ClearfisError("No term of this system can move. To tune its rules, pass conclusions=True.")

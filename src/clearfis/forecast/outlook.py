@@ -45,10 +45,8 @@ class Outlook:
         times: pd.Index | None = None,
     ) -> Self:
         """From where the forecaster stands. Without `times` or dates, the steps are counted from there."""
-        ahead, parts = (
-            forecaster.forecast(horizon, coverage=coverage, known=known),
-            forecaster.parts(horizon, known=known),
-        )
+        ahead = forecaster.forecast(horizon, coverage=coverage, known=known)
+        parts = forecaster.parts(horizon, known=known)
         if times is None and (position := forecaster.position()) is not None:
             times = parts.index if forecaster.timeline() else position.numbers_ahead(horizon)
         times = pd.RangeIndex(1, horizon + 1) if times is None else times

@@ -100,7 +100,7 @@ def extras_in_use(fitted: Fitted) -> list[str]:
 def _step_name(dated: Timeline | None) -> str:
     if dated is not None and dated.schedule and dated.step_length == DAY:
         return "working day"
-    days = None if dated is None else dated.step_length / pd.Timedelta(days=1)
+    days = None if dated is None else dated.step_length / DAY
     return next((name for length, name in _STEP_NAMES.items() if days and np.isclose(days, length)), "step")
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from clearfis.arrays import Floats
+from clearfis.arrays import Floats, Integers
 from clearfis.digits import counted
 from clearfis.errors import ClearfisError
 from clearfis.learn.conclusions import refitting
@@ -19,19 +19,31 @@ _LEAST_ROWS_TO_TEST = 20
 _REFITTED = "The conclusions were fitted again"
 
 
-def refit(system: FuzzySystem, matrix: Floats, goal: Floats, weight: Floats) -> FuzzySystem:
-    """`goal` is (rows, outputs) or, for classes, 1 at each row's own."""
-    result = refitting.refit(system, matrix, goal, weight)
-    rows = refitting.shard_of(system, matrix, goal, weight)
+def refit(
+    system: FuzzySystem,
+    matrix: Floats,
+    goal: Floats,
+    weight: Floats,
+    exposure: Floats | None,
+    held_out: tuple[Split, Integers] | None,
+) -> FuzzySystem:
+    """`goal` is (rows, outputs) or, for classes, 1 at each row's own. `held_out` has a split and each row's role."""
+    result, (split, roles) = refitting.refit(system, matrix, goal, weight), held_out or (None, None)
+    rows = refitting.shard_of(system, matrix, goal, weight, exposure, roles)
     if system.inference.kind == "average" and system.rules:
         result = leads.with_leads(result, LocalRows([rows]), weight.sum())
         result = leads.with_gists(result, rows) if leads.has_gists(system) else result
-    notes = [old for old in system.notes if not old.startswith(_REFITTED)]
+    result = support.described(result, matrix, weight)
+    # Folds at random would promise far more than a model of dated or grouped rows can keep.
+    if split is not None or system.split == "random":
+        result = _tested(result, system, rows, split)
     note = f"{_REFITTED}, on {counted(len(rows.y), 'row')}."
-    return support.described(result, matrix, weight).replace(notes=[*notes, note])
+    if result.each[0].scorecard is not None:
+        note += " The scores take the terms and conditions as given, and so flatter them if they came from those rows."
+    return result.replace(notes=[*(old for old in system.notes if not old.startswith(_REFITTED)), note])
 
 
-def tested(result: FuzzySystem, system: FuzzySystem, rows: Shard, split: Split | None = None) -> FuzzySystem:
+def _tested(result: FuzzySystem, system: FuzzySystem, rows: Shard, split: Split | None) -> FuzzySystem:
     """With scores and intervals from refits of `system` that each leave some rows out. Equal rows stay together."""
     sample = distinct_rows(rows._replace(x=rows.x.copy()), 0, Threads()).take(slice(SAMPLE_ROWS))
     if len(sample.y) < _LEAST_ROWS_TO_TEST:
@@ -52,9 +64,5 @@ def tested(result: FuzzySystem, system: FuzzySystem, rows: Shard, split: Split |
     answered = np.flatnonzero(~np.isnan(outputs).any(axis=1))
     if len(answered) < _LEAST_ROWS_TO_TEST:
         return result
-    result = support.judged(
-        result, data, sample.take(answered), outputs[answered], fold_of[answered] if split else None
-    )
-    *notes, note = result.notes
-    note += " The scores take the terms and conditions as given, and so flatter them if they came from those rows."
-    return result.replace(notes=[*notes, note])
+    parts = None if split is None else fold_of[answered]
+    return support.judged(result, data, sample.take(answered), outputs[answered], parts)

@@ -28,9 +28,8 @@ def _swapped(variables: Sequence[Variable], new: Any) -> list[Variable]:
 
 def with_terms(system: System, name: str) -> Input | Output:
     """The input of this name, or the output if that has terms."""
-    return next((output for output in system.outputs if output.name == name and output.terms), None) or system.input(
-        name
-    )
+    output = next((output for output in system.outputs if output.name == name and output.terms), None)
+    return output or system.input(name)
 
 
 def rename_terms(system: AnySystem, name: str, labels: Mapping[str, str]) -> AnySystem:

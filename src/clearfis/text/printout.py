@@ -15,13 +15,13 @@ from clearfis.text.rules.conclusions import baseline_text, in_factors
 def describe(system: FuzzySystem, every_rule: bool = False) -> str:
     """A summary, the model, its terms, and how to calculate a prediction. `every_rule` spells the curves out too."""
     tabled = {} if every_rule else tabled_curves(system)
-    is_tabled = listing.learned_curves(system) or rule_grid.text(system)
+    spells_out = every_rule and (listing.learned_curves(system) or rule_grid.text(system))
     sections = [
         listing.headline(system),
         section("In short", summary.sentences(system)),
         model_text(system),
         section("Notes", notes.sentences(system)),
-        f"Every rule\n\n{listing.rules_text(system)}" if is_tabled and every_rule else "",
+        f"Every rule\n\n{listing.rules_text(system)}" if spells_out else "",
         "\n".join(legend.legend_lines(system, tabled)),
         section("To calculate a prediction", [recipe(system, tabled)]),
         section("To calculate an interval", verdict.interval_sentences(system)),

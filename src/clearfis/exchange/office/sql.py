@@ -140,8 +140,8 @@ def _effective(system: FuzzySystem, variable: NumericInput) -> str:
 def _match(system: FuzzySystem, match: Lookup | Formula) -> str:
     if isinstance(match, Lookup):
         return _case(system, match, 0)
-    text = _SQL.text(match.match, {"x": _effective(system, match.input)})
-    return _SQL.choice(f"{_effective(system, match.input)} IS NULL", "NULL", text)
+    value = _effective(system, match.input)
+    return _SQL.choice(f"{value} IS NULL", "NULL", _SQL.text(match.match, {"x": value}))
 
 
 def _case(system: FuzzySystem, lookup: Lookup, column: int) -> str:

@@ -48,8 +48,11 @@ def notice(fitted: Fitted) -> float:
 
 
 def lacking(fitted: Fitted) -> ClearfisError:
-    names = (variable.name for variable in fitted.known_rules.used_inputs) if fitted.known_rules else ()
-    return ClearfisError(f"This forecaster needs known= with {listing(names)}.")
+    return ClearfisError(f"This forecaster needs known= with {_names_read(fitted)}.")
+
+
+def _names_read(fitted: Fitted) -> str:
+    return listing(variable.name for variable in fitted.known_rules.used_inputs) if fitted.known_rules else ""
 
 
 def taken(fitted: Fitted, memory: Floats | None, known: pd.DataFrame | None, n_steps: int) -> Known:
@@ -66,7 +69,7 @@ def taken(fitted: Fitted, memory: Floats | None, known: pd.DataFrame | None, n_s
         known = known.set_axis(fitted.known, axis=1)
     matrix = np.full((n_steps, len(rules.inputs)), np.nan) if known is None else rules.encode(known)
     is_empty, is_beyond = np.zeros((2, *matrix.shape), dtype=bool)
-    delays = dict(zip((delay.input for delay in patterns.delays), range(len(patterns.delays)), strict=True))
+    delays = {delay.input: row for row, delay in enumerate(patterns.delays)}
     for column in read_positions(rules):
         variable, values, dead = rules.inputs[column], matrix[:, column], 0
         is_missing = np.isnan(values) & (not _blank_is_a_level(rules, variable))
@@ -95,5 +98,4 @@ def read_positions(rules: FuzzySystem) -> list[int]:
 
 
 def no_forecast(fitted: Fitted) -> str:
-    names = listing(variable.name for variable in fitted.known_rules.used_inputs) if fitted.known_rules else ""
-    return f"there is no forecast without the next value of {names}."
+    return f"there is no forecast without the next value of {_names_read(fitted)}."

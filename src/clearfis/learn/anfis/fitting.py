@@ -19,7 +19,7 @@ from clearfis.learn.diagnostics import leads
 from clearfis.learn.diagnostics.support import described, judged_by
 from clearfis.learn.rows import LocalRows, Shard, Training
 from clearfis.learn.screening import strongest_inputs
-from clearfis.learn.tuning.holding import Pins, is_symmetric
+from clearfis.learn.tuning.holding import Pins
 from clearfis.system import FuzzySystem
 
 
@@ -30,7 +30,7 @@ def learn(data: Training, settings: Settings, validation: Shard | None = None) -
         settings = replace(settings, init=(init := init.to_sugeno() if settings.order else init))
         # The kernels' X-pass is for rules that each have their own sets.
         pins, distinct = Pins.of(init, settings.pin), settings.target is not None
-        mirrored = settings.keep_symmetry and pins.allow_symmetry() and is_symmetric(init)
+        mirrored = settings.keep_symmetry and pins.keep_symmetric(init)
         if conversion.smooth_family(init) is None or distinct or mirrored or len(pins.rows):
             return tuning.tune(init, data, validation, settings.order, settings.max_epochs, distinct, pins, mirrored)
     elif settings.start == "grid":

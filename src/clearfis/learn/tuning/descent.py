@@ -170,10 +170,8 @@ def tune(
     mirrored: bool,
 ) -> tuple[FuzzySystem, dict[str, Floats]]:
     """The system and its history. With `distinct`, the X-pass keeps neighbouring terms in order and apart."""
-    tuner, sample = (
-        _Tuner(_on_data(init, data, order, mirrored), data, distinct, pins, mirrored),
-        data.sample.take(slice(_MOST_ROWS)),
-    )
+    tuner = _Tuner(_on_data(init, data, order, mirrored), data, distinct, pins, mirrored)
+    sample = data.sample.take(slice(_MOST_ROWS))
     # One fold decides when to stop, and another, which decides nothing, gives the errors.
     holds_out = validation is None and data.n_rows >= 5 * _FOLDS
     held, unseen_weight = (sample.fold_weight(fold, _FOLDS) * holds_out for fold in (0, 1))

@@ -98,11 +98,12 @@ class Pins(NamedTuple):
             values = np.vstack([values, [float(wanted.get(name, np.nan)) for name in names]])
         return cls(rows, values)
 
-    def allow_symmetry(self) -> bool:
-        """A pin at no input must be 0, and two at opposite inputs must be opposite."""
+    def keep_symmetric(self, system: FuzzySystem) -> bool:
+        """Whether it is so and can stay so: a pin at no input must be 0, and two at opposite inputs be opposite."""
         rows = np.nan_to_num(self.rows)
         are_opposite = (rows[:, None] == -rows[None]).all(axis=2)
-        return not np.nan_to_num(self.values[:, None] + self.values[None])[are_opposite].any()
+        is_allowed = not np.nan_to_num(self.values[:, None] + self.values[None])[are_opposite].any()
+        return is_allowed and is_symmetric(system)
 
     def misses(self, system: FuzzySystem) -> Floats:
         """As shares of the outputs' sizes. Where no rule fires, the miss is large."""

@@ -221,10 +221,8 @@ def plot_surface(
         matrix[:, system.inputs.index(variable)] = values.ravel()
         _label_axis(axis, variable)
     values, names, label = _shown(system, matrix)
-    heights, label = (
-        values[:, output].reshape(grids[0].shape),
-        label if len(names) == 1 else f"{label}: {names[output]}",
-    )
+    heights = values[:, output].reshape(grids[0].shape)
+    label = label if len(names) == 1 else f"{label}: {names[output]}"
     if isinstance(ax, Axes3D):
         ax.plot_surface(*grids, heights, cmap="viridis", rcount=70, ccount=70, rasterized=True)
         ax.set_zlabel(label)

@@ -218,9 +218,8 @@ def _past_and_future(
     data, later = Columns.of(table, known).past_and_future()
     if not known or (may_lack and not len(later.series)):
         return data, None
-    return data, later.take(
-        slice(_horizon_with_known(horizon, len(later.series), str(data.series.name)))
-    ).undated().known
+    steps = _horizon_with_known(horizon, len(later.series), str(data.series.name))
+    return data, later.take(slice(steps)).undated().known
 
 
 def _within_notice(fitted: Forecaster, asked: int | None, usual: int) -> int:

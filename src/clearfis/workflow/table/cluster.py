@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -31,14 +32,18 @@ class ClusterDataset(Dataset):
         """The inputs, the target and any times or groups of `table` or of a part of it."""
         numbers = {name: float for name in self.X if name not in self.categories}
         groups = table[self._by] if self._by else None
-        return Subset(table[list(self.X)].astype(numbers), table[self.y.name], {}, Subset.of(self).kind, groups)
+        return Subset(table[list(self.X)].astype(numbers), table[self.y.name], {}, self._rows.kind, groups)
+
+    @cached_property
+    def _rows(self) -> Subset:
+        return Subset.of(self)
 
     @property
     def _by(self) -> str:
         return next((str(own.name) for own in (self.order, self.groups) if own is not None), "")
 
     def hold_out(self, estimator: Any, system: FuzzySystem, seed: int) -> scoring.HeldOut:
-        rows, by = Subset.of(self), self._by
+        rows, by = self._rows, self._by
         pieces = self._split(by, seed)
         model = self.subset(pieces[0]).fit(clone(estimator))
         train, test = (self.subset(_sample(piece, seed)) for piece in pieces)
